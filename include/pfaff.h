@@ -1,0 +1,831 @@
+/**
+ * @file pfaff.h
+ * @brief Mechanics under constraints: the motion, and the force in every constraint.
+ *
+ * A ::pfaff_system holds energies, forces and constraints. A ::pfaff_integrator is one run of it, and solves
+ *
+ *     M q'' = F + A^T lambda,    A q'' = gamma.
+ *
+ * These rules hold for every function:
+ * - A result that is written through a pointer comes first if it is a new handle, and last otherwise.
+ * - A failure is a negative ::pfaff_status, which the `_message` function of the handle explains.
+ * - Strings are UTF-8. Those passed in are copied; those returned live as long as their handle.
+ * - Arrays come with their length, and matrices are stored row by row.
+ * - The library never exits, prints or starts a thread, and has no global state.
+ */
+#ifndef PFAFF_H
+#define PFAFF_H
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** The release that this header belongs to; pfaff_version() gives that of the library. */
+#define PFAFF_VERSION "0.1.0"
+
+/** Marks what the shared library exports. */
+#if defined(__GNUC__)
+#define PFAFF_API __attribute__((visibility("default")))
+#else
+#define PFAFF_API
+#endif
+
+/** @defgroup basics Statuses and handles
+ * @{ */
+
+/** What a call came to. Failures are negative; later releases may add more of them. */
+typedef enum pfaff_status {
+    PFAFF_OK = 0,            /**< Success. */
+    PFAFF_E_ARGUMENT = -1,   /**< A null pointer, a short array, an unknown name, a value out of range. */
+    PFAFF_E_ORDER = -2,      /**< The call is not possible at this stage, such as adding after compiling. */
+    PFAFF_E_MEMORY = -3,     /**< An allocation failed. */
+    PFAFF_E_LIMIT = -4,      /**< A ::pfaff_limit was passed. */
+    PFAFF_E_FILE = -5,       /**< A file could not be read. */
+    PFAFF_E_MODEL = -6,      /**< The model is wrong as written. */
+    PFAFF_E_ASSEMBLY = -7,   /**< No state near the one given satisfies the constraints. */
+    PFAFF_E_SINGULAR = -8,   /**< The equations do not determine the motion. */
+    PFAFF_E_NONFINITE = -9,  /**< A value is infinite or not a number. */
+    PFAFF_E_STEP = -10,      /**< The integrator cannot go on at the accuracy asked for. */
+    PFAFF_E_CALLBACK = -11,  /**< A callback failed, or its derivatives are wrong. */
+    PFAFF_E_CANCELLED = -12, /**< A callback asked to stop. */
+} pfaff_status;
+
+/** Allocator, limits and file access for new systems, and the message of a failed construction. */
+typedef struct pfaff_context pfaff_context;
+/** Coordinates, energies, forces and constraints. Immutable once compiled, when threads may share it. */
+typedef struct pfaff_system pfaff_system;
+/** One constraint, of one row or several. It belongs to its system and lives as long. */
+typedef struct pfaff_constraint pfaff_constraint;
+/** One run: time, state, parameter values and all scratch memory. For one thread at a time. */
+typedef struct pfaff_integrator pfaff_integrator;
+
+/** The arrays that a run offers, with the names that their entries go by. */
+typedef enum pfaff_quantity {
+    PFAFF_TIME = 0,               /**< `t`; one entry. */
+    PFAFF_POSITIONS = 1,          /**< `x`, `x[3]`: the coordinates. */
+    PFAFF_VELOCITIES = 2,         /**< `x'`. */
+    PFAFF_ACCELERATIONS = 3,      /**< `x''`. */
+    PFAFF_STATES = 4,             /**< First-order variables. */
+    PFAFF_PARAMETERS = 5,         /**< Constants that can change without compiling. */
+    PFAFF_INPUTS = 6,             /**< Values that the host sets between steps. */
+    PFAFF_MULTIPLIERS = 7,        /**< `lambda(c)`, `lambda(c).x`: one to each constraint row. */
+    PFAFF_RESIDUALS = 8,          /**< `residual(c)`: left side minus right side of each row. */
+    PFAFF_VELOCITY_RESIDUALS = 9, /**< `residual(c)'` for a holonomic row: its rate; else the residual. */
+    PFAFF_REACTIONS = 10,         /**< `reaction(x)`: the force of all constraints on each coordinate. */
+    PFAFF_OUTPUTS = 11,           /**< The model's outputs; vectors take `.x`, `.y`, `.z`. */
+    PFAFF_ENERGY = 12,            /**< `energy`, Jacobi's; no entry if a callback leaves it unknown. */
+    PFAFF_COLUMNS = 13,           /**< A row of results, as `pfaff run` writes it. */
+} pfaff_quantity;
+
+/** @return The library's release, such as "1.2.0". */
+PFAFF_API const char *pfaff_version(void);
+
+/**
+ * @param status Any status.
+ * @return A few words for it, for when there is no handle to ask for a message.
+ */
+PFAFF_API const char *pfaff_status_text(pfaff_status status);
+
+/** Room for any number that pfaff_number_format() writes, with its terminating zero. */
+#define PFAFF_NUMBER_SIZE 32
+
+/**
+ * @brief Write a number so that it reads back exactly, with a decimal point in every locale.
+ * @param value The number.
+ * @param text  Receives it.
+ * @param size  Room in @p text; ::PFAFF_NUMBER_SIZE is always enough.
+ * @return ::PFAFF_OK, or ::PFAFF_E_ARGUMENT if it does not fit.
+ */
+PFAFF_API pfaff_status pfaff_number_format(double value, char *text, size_t size);
+
+/** @} */
+/** @defgroup context Contexts
+ * A context is optional: NULL stands for the defaults. A system copies the settings when it is created, and
+ * hands them on to its integrators.
+ * @{ */
+
+/** Returns @p size bytes aligned as by `malloc`, or NULL. Called from whichever thread uses a handle. */
+typedef void *(*pfaff_allocate_fn)(void *user, size_t size);
+/** Releases a @p block that the matching ::pfaff_allocate_fn returned. */
+typedef void (*pfaff_release_fn)(void *user, void *block);
+/** Returns ::PFAFF_OK if the file at @p path may be read. */
+typedef pfaff_status (*pfaff_file_filter_fn)(void *user, const char *path);
+/** Called during long work, with the time reached or NaN while building. Anything but ::PFAFF_OK cancels. */
+typedef pfaff_status (*pfaff_monitor_fn)(void *user, double t);
+
+/** Bounds on what a model may ask for. */
+typedef enum pfaff_limit {
+    PFAFF_LIMIT_TEXT = 0,    /**< Bytes in a model's text; 64 MiB. */
+    PFAFF_LIMIT_NESTING = 1, /**< Depth of brackets, calls and loops; 200. Each level uses stack. */
+    PFAFF_LIMIT_RANGE = 2,   /**< Members of a range; 10 million. */
+    PFAFF_LIMIT_GRAPH = 3,   /**< Operations in the derived equations; 50 million. */
+    PFAFF_LIMIT_WORK = 4,    /**< Terms read, counting each pass of a loop or a function; 200 million. */
+    PFAFF_LIMIT_MEMORY = 5,  /**< Bytes that one handle or one call may hold; 4 GiB. */
+} pfaff_limit;
+
+/**
+ * @brief Create a context with the default settings.
+ * @param context Receives it, or NULL on failure.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_context_create(pfaff_context **context);
+
+/**
+ * @brief Create a context whose memory, and that of everything made from it, comes from the host.
+ *
+ * Only pages of native code are mapped directly.
+ * @param context  Receives it, or NULL on failure.
+ * @param allocate Gives memory.
+ * @param release  Takes it back.
+ * @param user     Passed to both.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_context_create_with_allocator(pfaff_context **context, pfaff_allocate_fn allocate,
+                                                           pfaff_release_fn release, void *user);
+
+/**
+ * @brief Free a context. Systems made from it live on.
+ * @param context A context, or NULL.
+ */
+PFAFF_API void pfaff_context_free(pfaff_context *context);
+
+/**
+ * @brief Raise or lower a limit.
+ * @param context A context.
+ * @param limit   Which one.
+ * @param value   Its new value.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_context_set_limit(pfaff_context *context, pfaff_limit limit, size_t value);
+
+/**
+ * @brief Have the host approve each file before it is opened.
+ * @param context A context.
+ * @param filter  The judge, or NULL to allow all.
+ * @param user    Passed to it.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_context_set_file_filter(pfaff_context *context, pfaff_file_filter_fn filter,
+                                                     void *user);
+
+/**
+ * @brief Make reading, compiling and integrating cancellable.
+ * @param context A context.
+ * @param monitor Called now and then, or NULL.
+ * @param user    Passed to it.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_context_set_monitor(pfaff_context *context, pfaff_monitor_fn monitor, void *user);
+
+/**
+ * @param context A context.
+ * @return Why the last construction with it failed, or "".
+ */
+PFAFF_API const char *pfaff_context_message(const pfaff_context *context);
+
+/** @} */
+/** @defgroup building Building a system
+ * Either load a whole model, or create an empty system, add to it and compile it. Formulas are written in the
+ * model language. Once an addition has failed, every later one and pfaff_system_compile() return that same
+ * failure, so it is enough to check the last call.
+ * @{ */
+
+/**
+ * @brief Read and compile a model file.
+ * @param system  Receives the system, or NULL on failure.
+ * @param path    The file.
+ * @param context Settings, and the message on failure; or NULL.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_system_load(pfaff_system **system, const char *path, pfaff_context *context);
+
+/**
+ * @brief Compile a model given as text.
+ * @param system  Receives the system, or NULL on failure.
+ * @param text    The model.
+ * @param context Settings, and the message on failure; or NULL.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_system_parse(pfaff_system **system, const char *text, pfaff_context *context);
+
+/**
+ * @brief Create an empty system.
+ * @param system  Receives the system, or NULL on failure.
+ * @param context Settings, and the message on failure; or NULL.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_system_create(pfaff_system **system, pfaff_context *context);
+
+/**
+ * @brief Give up a system. Its memory goes when its last integrator does.
+ * @param system A system, or NULL.
+ */
+PFAFF_API void pfaff_system_free(pfaff_system *system);
+
+/**
+ * @param system A system.
+ * @return Why the last call that builds it failed, or "".
+ */
+PFAFF_API const char *pfaff_system_message(const pfaff_system *system);
+
+/**
+ * @brief Replace the value of a `const`, `param` or `input` that is still to be added.
+ *
+ * Compiling fails if none of that name has turned up.
+ * @param system  A system that is not compiled yet.
+ * @param name    The name.
+ * @param formula Its value, which may use what is defined before it.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_system_override(pfaff_system *system, const char *name, const char *formula);
+
+/**
+ * @brief Add the statements of a model file.
+ * @param system A system that is not compiled yet.
+ * @param path   The file.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_system_add_file(pfaff_system *system, const char *path);
+
+/**
+ * @brief Add any statements of the model language.
+ * @param system A system that is not compiled yet.
+ * @param text   One line or several.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_system_add_text(pfaff_system *system, const char *text);
+
+/**
+ * @brief Add a coordinate, as `coord` does.
+ * @param system A system that is not compiled yet.
+ * @param name   Such as "x", or "x[1..10]" for several.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_system_add_coordinate(pfaff_system *system, const char *name);
+
+/**
+ * @brief Add a parameter, as `param` does.
+ * @param system A system that is not compiled yet.
+ * @param name   Its name.
+ * @param value  Its value until an integrator sets another.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_system_add_parameter(pfaff_system *system, const char *name, double value);
+
+/**
+ * @brief Add an input, as `input` does.
+ * @param system A system that is not compiled yet.
+ * @param name   Its name.
+ * @param value  Its value until an integrator sets another.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_system_add_input(pfaff_system *system, const char *name, double value);
+
+/**
+ * @brief Hold an initial value, as `start` does.
+ * @param system  A system that is not compiled yet.
+ * @param formula What is held, such as "x" or "foot.y'".
+ * @param value   Its value.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_system_add_start(pfaff_system *system, const char *formula, double value);
+
+/**
+ * @brief Give an initial value that may move, as `guess` does.
+ * @param system A system that is not compiled yet.
+ * @param name   A coordinate or a velocity.
+ * @param value  Its value.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_system_add_guess(pfaff_system *system, const char *name, double value);
+
+/**
+ * @brief Add to the kinetic energy.
+ * @param system  A system that is not compiled yet.
+ * @param formula The term.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_system_add_kinetic(pfaff_system *system, const char *formula);
+
+/**
+ * @brief Add to the potential energy.
+ * @param system  A system that is not compiled yet.
+ * @param formula The term.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_system_add_potential(pfaff_system *system, const char *formula);
+
+/**
+ * @brief Apply a force, as `force` does.
+ * @param system A system that is not compiled yet.
+ * @param force  A formula for the force.
+ * @param on     A formula for the position or velocity that it works on.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_system_add_force(pfaff_system *system, const char *force, const char *on);
+
+/**
+ * @brief Add a constraint; pfaff_system_find_constraint() then gives its handle.
+ * @param system   A system that is not compiled yet.
+ * @param name     Its name.
+ * @param equation Such as "x^2 + y^2 = l^2".
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_system_add_constraint(pfaff_system *system, const char *name, const char *equation);
+
+/**
+ * @brief Add an output, as `output` does.
+ * @param system  A system that is not compiled yet.
+ * @param name    Its name.
+ * @param formula Its value, which may use accelerations and multipliers.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_system_add_output(pfaff_system *system, const char *name, const char *formula);
+
+/**
+ * @brief Work out a formula of numbers, constants and parameters. A failure does not spoil the system.
+ * @param system  A system that is not compiled yet.
+ * @param formula Such as "2*pi/rate".
+ * @param value   Receives the result.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_system_evaluate(pfaff_system *system, const char *formula, double *value);
+
+/**
+ * @brief Derive the equations. From here on the system does not change.
+ * @param system A system.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_system_compile(pfaff_system *system);
+
+/** @} */
+/** @defgroup callbacks Systems from callbacks
+ * For hosts that have `M`, `F` or constraint rows already; these add to whatever formulas give. Every array
+ * that a callback fills is zero on entry. A callback returns ::PFAFF_OK, or ::PFAFF_E_CANCELLED to stop the
+ * run, or any other status to refuse the point, whereupon an adaptive method tries a shorter step. It must not
+ * call the integrator that called it.
+ * @{ */
+
+/** Where a callback is evaluated. The library fills it, and later releases may append fields. */
+typedef struct pfaff_point {
+    size_t size;              /**< Bytes in this structure. */
+    size_t coordinates;       /**< Length of #q and #v, called n below. */
+    double t;                 /**< Time. */
+    const double *q;          /**< Coordinates, in the order in which they were added. */
+    const double *v;          /**< Their velocities. */
+    const double *states;     /**< First-order states, likewise. */
+    const double *parameters; /**< Parameters, likewise. */
+    const double *inputs;     /**< Inputs, likewise. */
+} pfaff_point;
+
+/** Fills @p values with one quantity at @p point. */
+typedef pfaff_status (*pfaff_values_fn)(void *user, const pfaff_point *point, double *values);
+/** Fills the rows of a constraint: @p a has n numbers to each row, and @p a0 one. */
+typedef pfaff_status (*pfaff_rows_fn)(void *user, const pfaff_point *point, double *a, double *a0);
+
+/**
+ * @brief Add to the mass matrix and the forces of `M q'' = F`.
+ * @param system A system that is not compiled yet.
+ * @param mass   Gives a symmetric n by n matrix; or NULL.
+ * @param force  Gives n forces, with the centrifugal and Coriolis terms of @p mass; or NULL.
+ * @param energy Gives the one number that this part adds to `energy`. If it is NULL while @p mass is not, the
+ *               system has no `energy`.
+ * @param user   Passed to all three.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_system_add_dynamics(pfaff_system *system, pfaff_values_fn mass,
+                                                 pfaff_values_fn force, pfaff_values_fn energy, void *user);
+
+/**
+ * @brief Add constraints `g(t, q) = 0`. Derivatives that are left out come from finite differences.
+ *
+ * Those that are given are checked against finite differences whenever a run starts.
+ * @param system   A system that is not compiled yet.
+ * @param name     The constraint's name.
+ * @param rows     The number of equations.
+ * @param residual Gives g, from the time, the coordinates and the parameters alone.
+ * @param gradient Gives `a = dg/dq` and `a0 = dg/dt`; or NULL.
+ * @param bias     Gives what `g''` is when `q'' = 0`; or NULL.
+ * @param user     Passed to all three.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_system_add_holonomic(pfaff_system *system, const char *name, size_t rows,
+                                                  pfaff_values_fn residual, pfaff_rows_fn gradient,
+                                                  pfaff_values_fn bias, void *user);
+
+/**
+ * @brief Add constraints `a(t, q) q' + a0(t, q) = 0`.
+ * @param system       A system that is not compiled yet.
+ * @param name         The constraint's name.
+ * @param rows         The number of equations.
+ * @param coefficients Gives a and a0, from the time, the coordinates and the parameters alone.
+ * @param bias         Gives `a' q' + a0'`, and is checked whenever a run starts; or NULL for finite differences.
+ * @param user         Passed to both.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_system_add_pfaffian(pfaff_system *system, const char *name, size_t rows,
+                                                 pfaff_rows_fn coefficients, pfaff_values_fn bias, void *user);
+
+/** @} */
+/** @defgroup asking Asking about a system
+ * These calls leave no message, so that threads can share the system.
+ * @{ */
+
+/** How a constraint depends on the velocities. One with rows of several kinds has the last of them here. */
+typedef enum pfaff_constraint_kind {
+    PFAFF_NO_CONSTRAINT = 0, /**< The handle is NULL. */
+    PFAFF_HOLONOMIC = 1,     /**< Not at all. */
+    PFAFF_PFAFFIAN = 2,      /**< Linearly. */
+    PFAFF_CHETAEV = 3,       /**< In some other way. */
+} pfaff_constraint_kind;
+
+/**
+ * @param system   A compiled system.
+ * @param quantity An array.
+ * @return Its length.
+ */
+PFAFF_API size_t pfaff_system_count(const pfaff_system *system, pfaff_quantity quantity);
+
+/**
+ * @param system   A compiled system.
+ * @param quantity An array.
+ * @param index    An entry of it, from 0.
+ * @return The entry's name, or NULL if there is none.
+ */
+PFAFF_API const char *pfaff_system_name(const pfaff_system *system, pfaff_quantity quantity, size_t index);
+
+/**
+ * @brief Look a name up once, to use its index in a loop.
+ * @param system   A compiled system.
+ * @param name     Any name that ::pfaff_quantity lists.
+ * @param quantity Receives its array, which is never ::PFAFF_COLUMNS.
+ * @param index    Receives its place there.
+ * @return ::PFAFF_OK, or ::PFAFF_E_ARGUMENT if it is unknown.
+ */
+PFAFF_API pfaff_status pfaff_system_find(const pfaff_system *system, const char *name, pfaff_quantity *quantity,
+                                         size_t *index);
+
+/**
+ * @param system A system.
+ * @return How many constraints it has; a vector constraint counts once.
+ */
+PFAFF_API size_t pfaff_system_constraint_count(const pfaff_system *system);
+
+/**
+ * @param system A system.
+ * @param index  From 0, in the order of writing.
+ * @return That constraint, or NULL.
+ */
+PFAFF_API const pfaff_constraint *pfaff_system_constraint(const pfaff_system *system, size_t index);
+
+/**
+ * @param system A system.
+ * @param name   Such as "rod" or "link[3]".
+ * @return That constraint, or NULL.
+ */
+PFAFF_API const pfaff_constraint *pfaff_system_find_constraint(const pfaff_system *system, const char *name);
+
+/**
+ * @param constraint A constraint.
+ * @return Its name.
+ */
+PFAFF_API const char *pfaff_constraint_name(const pfaff_constraint *constraint);
+
+/**
+ * @param constraint A constraint.
+ * @return Its kind.
+ */
+PFAFF_API pfaff_constraint_kind pfaff_constraint_kind_of(const pfaff_constraint *constraint);
+
+/**
+ * @param constraint A constraint.
+ * @return The number of its rows, and so of its multipliers.
+ */
+PFAFF_API size_t pfaff_constraint_rows(const pfaff_constraint *constraint);
+
+/**
+ * @param constraint A constraint.
+ * @return The index of its first row in ::PFAFF_MULTIPLIERS and ::PFAFF_RESIDUALS.
+ */
+PFAFF_API size_t pfaff_constraint_first_row(const pfaff_constraint *constraint);
+
+/** @} */
+/** @defgroup setup Setting up a run
+ * @{ */
+
+/** Ways to take a step. */
+typedef enum pfaff_method {
+    PFAFF_METHOD_AUTO = 0, /**< Adaptive and of high order; now ::PFAFF_METHOD_RK8. */
+    PFAFF_METHOD_RK8 = 1,  /**< Dormand and Prince's adaptive pair of order 8. */
+    PFAFF_METHOD_RK4 = 2,  /**< The classical method of order 4, with a fixed step. */
+} pfaff_method;
+
+/** Ways to keep the constraints from drifting. */
+typedef enum pfaff_stabilization {
+    PFAFF_STABILIZE_AUTO = 0,      /**< Now ::PFAFF_STABILIZE_PROJECT. */
+    PFAFF_STABILIZE_NONE = 1,      /**< Let them drift. */
+    PFAFF_STABILIZE_BAUMGARTE = 2, /**< Feed the errors back into the accelerations. */
+    PFAFF_STABILIZE_PROJECT = 3,   /**< Return to the constraints after each step, and for each row. */
+    PFAFF_STABILIZE_BOTH = 4,      /**< Feedback and projection. */
+} pfaff_stabilization;
+
+/** Ways to evaluate the equations. */
+typedef enum pfaff_engine {
+    PFAFF_ENGINE_NATIVE = 0,    /**< Machine code where that is possible, else the reference; the default. */
+    PFAFF_ENGINE_REFERENCE = 1, /**< An interpreter and LAPACK. */
+} pfaff_engine;
+
+/**
+ * @brief Create a run at t = 0. It takes its settings until it is started.
+ * @param run     Receives the integrator, or NULL on failure.
+ * @param system  A compiled system.
+ * @param context Settings, and the message on failure; or NULL for the system's settings.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_create(pfaff_integrator **run, const pfaff_system *system,
+                                               pfaff_context *context);
+
+/**
+ * @brief Make an independent copy, which goes on bit for bit as the original would.
+ * @param copy Receives it, or NULL on failure.
+ * @param run  An integrator.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_copy(pfaff_integrator **copy, const pfaff_integrator *run);
+
+/**
+ * @brief Free an integrator.
+ * @param run An integrator, or NULL.
+ */
+PFAFF_API void pfaff_integrator_free(pfaff_integrator *run);
+
+/**
+ * @param run An integrator.
+ * @return Why its last failed call failed, or "".
+ */
+PFAFF_API const char *pfaff_integrator_message(const pfaff_integrator *run);
+
+/**
+ * @brief Set the error allowed in a step, relative to the largest size that each variable has had.
+ * @param run       An integrator.
+ * @param tolerance From 1e-16 to 0.1; the default is 1e-8.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_set_tolerance(pfaff_integrator *run, double tolerance);
+
+/**
+ * @brief Choose the method. It is quickest if chosen before the start.
+ * @param run    An integrator.
+ * @param method The method.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_set_method(pfaff_integrator *run, pfaff_method method);
+
+/**
+ * @brief Set the step of a fixed-step method, which is also the longest that an adaptive one may take.
+ * @param run  An integrator.
+ * @param step Positive, or 0 for none.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_set_step(pfaff_integrator *run, double step);
+
+/**
+ * @brief Choose how drift is held down. It is quickest if chosen before the start.
+ * @param run           An integrator.
+ * @param stabilization The way.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_set_stabilization(pfaff_integrator *run,
+                                                          pfaff_stabilization stabilization);
+
+/**
+ * @brief Give Baumgarte's gains, for `g'' + 2 alpha g' + beta^2 g = 0` and, on velocities, `f' + 2 alpha f = 0`.
+ *
+ * They act under ::PFAFF_STABILIZE_BAUMGARTE and ::PFAFF_STABILIZE_BOTH. Two zeros make them automatic again.
+ * @param run   An integrator.
+ * @param alpha A rate, not negative.
+ * @param beta  A rate, not negative.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_set_gains(pfaff_integrator *run, double alpha, double beta);
+
+/**
+ * @brief Choose the engine.
+ * @param run    An integrator that has not started.
+ * @param engine The engine.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_set_engine(pfaff_integrator *run, pfaff_engine engine);
+
+/**
+ * @brief Have a function called before every step, to show progress or to cancel.
+ * @param run     An integrator.
+ * @param monitor The function, or NULL. It replaces the context's.
+ * @param user    Passed to it.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_set_monitor(pfaff_integrator *run, pfaff_monitor_fn monitor, void *user);
+
+/**
+ * @brief Go to the model's start at t = 0: assemble it with the present parameters, and generate code.
+ *
+ * The first call that needs a state does this by itself. No other call on a run allocates, so a real-time host
+ * calls it ahead of its loop. Calling it again begins the run anew.
+ * @param run An integrator.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_start(pfaff_integrator *run);
+
+/** @} */
+/** @defgroup moving Moving in time
+ * After a failure the integrator is at its last good state, and can be read, changed and used again.
+ * @{ */
+
+/** Receives the ::PFAFF_COLUMNS of one instant. Anything but ::PFAFF_OK stops the run with that status. */
+typedef pfaff_status (*pfaff_row_fn)(void *user, const double *row, size_t count);
+
+/**
+ * @brief Take one step of the method's own choosing.
+ * @param run   An integrator.
+ * @param limit A time that the step does not pass. If the run is there already, nothing happens.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_step(pfaff_integrator *run, double limit);
+
+/**
+ * @brief Step to exactly a given time. Nothing is evaluated beyond it.
+ * @param run An integrator.
+ * @param t   The time, not before the present.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_advance(pfaff_integrator *run, double t);
+
+/**
+ * @brief Advance, and report a row now, at even intervals, and at the end. Rows do not shorten the steps.
+ * @param run   An integrator.
+ * @param until The end time, not before the present.
+ * @param every The interval, or 0 for a thousandth of the way.
+ * @param row   Receives each row. If the run fails, the last one is its last good state.
+ * @param user  Passed to it.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_run(pfaff_integrator *run, double until, double every, pfaff_row_fn row,
+                                            void *user);
+
+/**
+ * @brief Read an array at a time within the last step, provided that nothing has been set since.
+ * @param run      An integrator.
+ * @param t        The time.
+ * @param quantity The array.
+ * @param values   Receives it.
+ * @param count    Room in @p values, at least pfaff_system_count().
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_sample(pfaff_integrator *run, double t, pfaff_quantity quantity,
+                                               double *values, size_t count);
+
+/**
+ * @param run An integrator.
+ * @return The present time.
+ */
+PFAFF_API double pfaff_integrator_time(const pfaff_integrator *run);
+
+/**
+ * @param run An integrator.
+ * @return The model's `until` with the present parameters, or NaN if it has none.
+ */
+PFAFF_API double pfaff_integrator_end_time(pfaff_integrator *run);
+
+/** @} */
+/** @defgroup values Reading and setting values
+ * Time, positions, velocities, states, parameters and inputs can be set.
+ * - A new input takes effect at once, with no assembly.
+ * - A new parameter carries along those defined from it. Until the run has stepped or its state has been set,
+ *   the start follows too; after that, the state moves as little as the constraints demand.
+ * - New positions and velocities are held, and the others move as little as the constraints demand. That
+ *   happens in the next call that needs the state. If it fails, these changes are dropped.
+ * @{ */
+
+/** Figures about a run since its start. */
+typedef enum pfaff_statistic {
+    PFAFF_STAT_STEPS = 0,             /**< Steps taken. */
+    PFAFF_STAT_REJECTED = 1,          /**< Steps tried in vain. */
+    PFAFF_STAT_EVALUATIONS = 2,       /**< Solutions for the accelerations. */
+    PFAFF_STAT_PIVOTED = 3,           /**< Those of them that went through LAPACK. */
+    PFAFF_STAT_RESIDUAL = 4,          /**< The worst residual in any state that was read or reported. */
+    PFAFF_STAT_POSITIONS_MOVED = 5,   /**< The Euclidean distance that the last assembly moved them. */
+    PFAFF_STAT_VELOCITIES_MOVED = 6,  /**< The same for the velocities. */
+    PFAFF_STAT_RANK = 7,              /**< The number of independent constraint rows. */
+} pfaff_statistic;
+
+/**
+ * @brief Read a value by name.
+ * @param run   An integrator.
+ * @param name  Any name that ::pfaff_quantity lists, such as "x'" or "lambda(rod)".
+ * @param value Receives it.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_get(pfaff_integrator *run, const char *name, double *value);
+
+/**
+ * @brief Read a value by index.
+ * @param run      An integrator.
+ * @param quantity An array.
+ * @param index    An entry of it.
+ * @param value    Receives it.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_get_at(pfaff_integrator *run, pfaff_quantity quantity, size_t index,
+                                               double *value);
+
+/**
+ * @brief Read a whole array.
+ * @param run      An integrator.
+ * @param quantity The array.
+ * @param values   Receives it.
+ * @param count    Room in @p values, at least pfaff_system_count().
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_get_all(pfaff_integrator *run, pfaff_quantity quantity, double *values,
+                                                size_t count);
+
+/**
+ * @brief Read the generalized force of one constraint on every coordinate.
+ * @param run        An integrator.
+ * @param constraint A constraint of its system.
+ * @param values     Receives the forces.
+ * @param count      Room in @p values, at least the number of coordinates.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_get_reaction(pfaff_integrator *run, const pfaff_constraint *constraint,
+                                                     double *values, size_t count);
+
+/**
+ * @brief Set a value by name.
+ * @param run   An integrator.
+ * @param name  Its name.
+ * @param value A finite number.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_set(pfaff_integrator *run, const char *name, double value);
+
+/**
+ * @brief Set a value by index.
+ * @param run      An integrator.
+ * @param quantity An array.
+ * @param index    An entry of it.
+ * @param value    A finite number.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_set_at(pfaff_integrator *run, pfaff_quantity quantity, size_t index,
+                                               double value);
+
+/**
+ * @brief Set a whole array.
+ * @param run      An integrator.
+ * @param quantity The array.
+ * @param values   Finite numbers.
+ * @param count    How many: exactly pfaff_system_count().
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_set_all(pfaff_integrator *run, pfaff_quantity quantity,
+                                                const double *values, size_t count);
+
+/**
+ * @brief Set positions or velocities that may move to satisfy the constraints, such as measured ones.
+ * @param run      An integrator.
+ * @param quantity ::PFAFF_POSITIONS or ::PFAFF_VELOCITIES.
+ * @param values   Finite numbers.
+ * @param count    How many: exactly the number of coordinates.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_guess_all(pfaff_integrator *run, pfaff_quantity quantity,
+                                                  const double *values, size_t count);
+
+/**
+ * @param run       An integrator.
+ * @param statistic Which figure.
+ * @return Its value, or NaN if there is no such figure.
+ */
+PFAFF_API double pfaff_integrator_statistic(const pfaff_integrator *run, pfaff_statistic statistic);
+
+/**
+ * @param run An integrator that has started.
+ * @return The engine that runs it.
+ */
+PFAFF_API pfaff_engine pfaff_integrator_engine(const pfaff_integrator *run);
+
+/**
+ * @param run An integrator that has started.
+ * @return Why the native engine was wanted but leaves some or all of the work to the reference, or "".
+ */
+PFAFF_API const char *pfaff_integrator_engine_note(const pfaff_integrator *run);
+
+/** @} */
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,62 @@
+#include "base/job.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    pfaff__heap *heap;
+    const char *path;
+    int descriptor;
+    PFAFF__LIST(char) text;
+} reading;
+
+static noreturn void refuse(pfaff__job *job, const char *path)
+{
+    char reason[128] = "unknown error";
+    (void)strerror_r(errno, reason, sizeof reason);
+    pfaff__throw(job, PFAFF_E_FILE, "cannot read '%s': %s", path, reason);
+}
+
+/* Reads to the end rather than asking for a size, so that pipes work. */
+static void read_all(void *argument)
+{
+    reading *r = argument;
+    pfaff__job *job = r->heap->job;
+    size_t limit = job->host->limit[PFAFF_LIMIT_TEXT];
+    for (;;) {
+        PFAFF__RESERVE(r->heap, r->text, r->text.count + 4096);
+        ssize_t got = read(r->descriptor, r->text.at + r->text.count, r->text.room - r->text.count - 1);
+        if (got == 0)
+            break;
+        if (got < 0 && errno != EINTR)
+            refuse(job, r->path);
+        r->text.count += got > 0 ? (size_t)got : 0;
+        if (r->text.count > limit)
+            pfaff__throw(job, PFAFF_E_LIMIT, "'%s' is longer than the limit of %zu bytes", r->path, limit);
+        pfaff__poll(job);
+    }
+    r->text.at[r->text.count] = 0;
+}
+
+char *pfaff__read_file(pfaff__heap *heap, const char *path, size_t *length)
+{
+    pfaff__job *outer = heap->job;
+    const pfaff__host *host = outer->host;
+    if (host->filter && host->filter(host->filter_user, path) != PFAFF_OK)
+        pfaff__throw(outer, PFAFF_E_FILE, "cannot read '%s': the host forbids it", path);
+    reading r = {.heap = heap, .path = path, .descriptor = open(path, O_RDONLY | O_CLOEXEC)};
+    if (r.descriptor < 0)
+        refuse(outer, path);
+
+    /* A job of its own, so that a failure passes the close. */
+    pfaff__job inner = {.host = host, .message = outer->message};
+    heap->job = &inner;
+    outer->status = pfaff__protect(&inner, read_all, &r);
+    heap->job = outer;
+    (void)close(r.descriptor);
+    if (outer->status != PFAFF_OK)
+        longjmp(outer->jump, 1);
+    *length = r.text.count;
+    return r.text.at;
+}

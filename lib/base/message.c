@@ -1,0 +1,125 @@
+#include "base/message.h"
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+static bool continues_letter(char byte)
+{
+    return ((unsigned char)byte & 0xC0) == 0x80;
+}
+
+void pfaff__append_list(pfaff__message *message, const char *format, va_list arguments)
+{
+    size_t used = strlen(message->text), room = sizeof message->text - used;
+    int wanted = vsnprintf(message->text + used, room, format, arguments);
+    if (wanted < 0 || (size_t)wanted < room)
+        return;
+    size_t end = sizeof message->text - sizeof "...";
+    while (continues_letter(message->text[end]) && end > 0)
+        end--;
+    memcpy(message->text + end, "...", sizeof "...");
+}
+
+void pfaff__append(pfaff__message *message, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    pfaff__append_list(message, format, arguments);
+    va_end(arguments);
+}
+
+pfaff_status pfaff__fail(pfaff__message *message, pfaff_status status, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    message->text[0] = 0;
+    pfaff__append_list(message, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+static bool ends_line(char byte)
+{
+    return byte == '\n' || byte == '\r';
+}
+
+static size_t line_start(pfaff__place place)
+{
+    size_t start = place.offset;
+    while (start > 0 && !ends_line(place.source->text[start - 1]))
+        start--;
+    return start;
+}
+
+static size_t letters(const char *text, size_t from, size_t to)
+{
+    size_t count = 0;
+    for (size_t i = from; i < to; i++)
+        count += !continues_letter(text[i]);
+    return count;
+}
+
+size_t pfaff__line_of(pfaff__place place)
+{
+    const char *text = place.source->text;
+    size_t line = 1;
+    for (size_t i = 0; i < place.offset; i++)
+        line += text[i] == '\n' || (text[i] == '\r' && text[i + 1] != '\n');
+    return line;
+}
+
+void pfaff__append_place(pfaff__message *message, pfaff__place place)
+{
+    pfaff__append(message, "%s:%zu:%zu", place.source->name, pfaff__line_of(place),
+                  1 + letters(place.source->text, line_start(place), place.offset));
+}
+
+void pfaff__append_excerpt(pfaff__message *message, pfaff__place place)
+{
+    enum { REACH = 100 }; /* bytes shown on each side */
+    const char *text = place.source->text;
+    size_t from = line_start(place), to = place.offset;
+    if (to - from > REACH)
+        from = to - REACH;
+    while (from < to && continues_letter(text[from]))
+        from++;
+    while (text[to] && !ends_line(text[to]) && (to < place.offset + REACH || continues_letter(text[to])))
+        to++;
+    pfaff__append(message, "\n    ");
+    for (size_t i = from; i < to; i++)
+        pfaff__append(message, "%c", (unsigned char)text[i] < ' ' ? ' ' : text[i]);
+    pfaff__append(message, "\n    %*s^", (int)letters(text, from, place.offset), "");
+}
+
+const char *pfaff_status_text(pfaff_status status)
+{
+    switch (status) {
+    case PFAFF_OK:
+        return "success";
+    case PFAFF_E_ARGUMENT:
+        return "bad argument";
+    case PFAFF_E_ORDER:
+        return "call out of order";
+    case PFAFF_E_MEMORY:
+        return "out of memory";
+    case PFAFF_E_LIMIT:
+        return "past a limit";
+    case PFAFF_E_FILE:
+        return "unreadable file";
+    case PFAFF_E_MODEL:
+        return "error in the model";
+    case PFAFF_E_ASSEMBLY:
+        return "constraints not satisfied";
+    case PFAFF_E_SINGULAR:
+        return "motion not determined";
+    case PFAFF_E_NONFINITE:
+        return "value not finite";
+    case PFAFF_E_STEP:
+        return "no step possible";
+    case PFAFF_E_CALLBACK:
+        return "callback failed";
+    case PFAFF_E_CANCELLED:
+        return "cancelled";
+    }
+    return "unknown status";
+}

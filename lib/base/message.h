@@ -1,0 +1,36 @@
+/* The text that goes with a status. Building one never allocates. */
+#ifndef PFAFF_BASE_MESSAGE_H
+#define PFAFF_BASE_MESSAGE_H
+
+#include "pfaff.h"
+#include <stdarg.h>
+
+#define PFAFF__PRINTF(string, first) __attribute__((format(printf, string, first)))
+
+typedef struct {
+    char text[4096];
+} pfaff__message;
+
+/* A place in a model's text, which outlives it. */
+typedef struct {
+    const char *name, *text;
+} pfaff__source;
+
+typedef struct {
+    const pfaff__source *source; /* NULL for what came from a callback */
+    size_t offset;
+} pfaff__place;
+
+/* Formats take no %g, which follows the locale: pass pfaff__show(x).text instead. */
+pfaff_status pfaff__fail(pfaff__message *message, pfaff_status status, const char *format, ...)
+    PFAFF__PRINTF(3, 4);
+void pfaff__append(pfaff__message *message, const char *format, ...) PFAFF__PRINTF(2, 3);
+void pfaff__append_list(pfaff__message *message, const char *format, va_list arguments) PFAFF__PRINTF(2, 0);
+
+size_t pfaff__line_of(pfaff__place place);
+/* "file:line:column" */
+void pfaff__append_place(pfaff__message *message, pfaff__place place);
+/* The line itself, and a caret below the place. */
+void pfaff__append_excerpt(pfaff__message *message, pfaff__place place);
+
+#endif

@@ -1,0 +1,113 @@
+#include "base/names.h"
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+static pfaff__named *slot_of(const pfaff__names *names, const char *name, size_t length)
+{
+    uint64_t hash = 0xcbf29ce484222325U; /* FNV-1a */
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ (unsigned char)name[i]) * 0x100000001b3U;
+    for (size_t i = (size_t)(hash ^ hash >> 32);; i++) {
+        pfaff__named *slot = &names->slots[i & (names->room - 1)];
+        if (!slot->name || (strncmp(slot->name, name, length) == 0 && !slot->name[length]))
+            return slot;
+    }
+}
+
+const pfaff__named *pfaff__names_find(const pfaff__names *names, const char *name, size_t length)
+{
+    const pfaff__named *slot = names->room ? slot_of(names, name, length) : NULL;
+    return slot && slot->name ? slot : NULL;
+}
+
+static void grow(pfaff__heap *heap, pfaff__names *names)
+{
+    pfaff__names grown = {.count = names->count, .room = names->room ? 2 * names->room : 32};
+    grown.slots = pfaff__take_raw(heap, grown.room, sizeof *grown.slots);
+    memset(grown.slots, 0, grown.room * sizeof *grown.slots);
+    for (size_t i = 0; i < names->room; i++) {
+        const char *name = names->slots[i].name;
+        if (name)
+            *slot_of(&grown, name, strlen(name)) = names->slots[i];
+    }
+    pfaff__give_back(heap, names->slots);
+    *names = grown;
+}
+
+bool pfaff__names_add(pfaff__heap *heap, pfaff__names *names, const char *name, size_t value)
+{
+    if (2 * names->count >= names->room)
+        grow(heap, names);
+    pfaff__named *slot = slot_of(names, name, strlen(name));
+    if (slot->name)
+        return false;
+    *slot = (pfaff__named){name, value};
+    names->count++;
+    return true;
+}
+
+enum { LONGEST = 64, EDIT = 2 };
+
+static size_t least(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static size_t replacement_cost(char a, char b)
+{
+    bool letter = (a | 0x20) >= 'a' && (a | 0x20) <= 'z';
+    if (a == b)
+        return 0;
+    return letter && (a ^ b) == 0x20 ? 1 : EDIT;
+}
+
+/* Edit distance with swaps of neighbours; a change of case is half an edit. */
+static size_t distance(const char *a, size_t na, const char *b, size_t nb)
+{
+    size_t rows[3][LONGEST + 1];
+    for (size_t j = 0; j <= nb; j++)
+        rows[0][j] = EDIT * j;
+    for (size_t i = 1; i <= na; i++) {
+        size_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *older = rows[(i + 1) % 3];
+        row[0] = EDIT * i;
+        for (size_t j = 1; j <= nb; j++) {
+            row[j] = least(least(row[j - 1], above[j]) + EDIT, above[j - 1] + replacement_cost(a[i - 1], b[j - 1]));
+            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+                row[j] = least(row[j], older[j - 2] + EDIT);
+        }
+    }
+    return rows[na % 3][nb];
+}
+
+void pfaff__suggest(pfaff__suggestion *suggestion, const char *candidate)
+{
+    size_t length = strlen(suggestion->wrong), other = strlen(candidate);
+    if (length > LONGEST || other > LONGEST)
+        return;
+    size_t found = distance(suggestion->wrong, length, candidate, other);
+    size_t allowed = length == 1 && other == 1 ? 1 : EDIT * (1 + length / 5);
+    if (found == 0 || found > allowed)
+        return;
+    if (!suggestion->best || found < suggestion->distance ||
+        (found == suggestion->distance && other > strlen(suggestion->best))) {
+        suggestion->best = candidate;
+        suggestion->distance = found;
+    }
+}
+
+void pfaff__suggest_among(pfaff__suggestion *suggestion, const pfaff__names *names)
+{
+    for (size_t i = 0; i < names->room; i++) {
+        if (names->slots[i].name)
+            pfaff__suggest(suggestion, names->slots[i].name);
+    }
+}
+
+pfaff__hint pfaff__hint_of(const pfaff__suggestion *suggestion)
+{
+    pfaff__hint hint = {""};
+    if (suggestion->best)
+        (void)snprintf(hint.text, sizeof hint.text, "; did you mean '%s'?", suggestion->best);
+    return hint;
+}

@@ -1,0 +1,38 @@
+/* A table from names to numbers, and the nearest name to a misspelt one. */
+#ifndef PFAFF_BASE_NAMES_H
+#define PFAFF_BASE_NAMES_H
+
+#include "base/job.h"
+#include <stdbool.h>
+
+typedef struct {
+    const char *name; /* not copied */
+    size_t value;
+} pfaff__named;
+
+typedef struct {
+    pfaff__named *slots;
+    size_t count, room;
+} pfaff__names;
+
+const pfaff__named *pfaff__names_find(const pfaff__names *names, const char *name, size_t length);
+/* Returns false, and changes nothing, if the name is there already. */
+bool pfaff__names_add(pfaff__heap *heap, pfaff__names *names, const char *name, size_t value);
+
+/* Start with only `wrong` set, then offer candidates. */
+typedef struct {
+    const char *wrong, *best;
+    size_t distance;
+} pfaff__suggestion;
+
+void pfaff__suggest(pfaff__suggestion *suggestion, const char *candidate);
+void pfaff__suggest_among(pfaff__suggestion *suggestion, const pfaff__names *names);
+
+typedef struct {
+    char text[96];
+} pfaff__hint;
+
+/* "; did you mean 'x'?", or nothing. */
+pfaff__hint pfaff__hint_of(const pfaff__suggestion *suggestion);
+
+#endif

@@ -1,0 +1,71 @@
+#include "code/tape.h"
+#include "expr/arithmetic.h"
+#include <float.h>
+
+static void execute(const pfaff__tape *tape, size_t from, size_t to, const double *y, const double *setting,
+                    double *work)
+{
+    for (size_t i = from; i < to; i++) {
+        pfaff__cell cell = tape->code[i];
+        if (cell.op == OP_NUMBER)
+            work[i] = cell.value;
+        else if (cell.op == OP_VARIABLE)
+            work[i] = cell.a == PFAFF__IN_Y ? y[cell.b] : setting[cell.b];
+        else
+            work[i] = pfaff__compute(cell.op, work[cell.a], work[cell.b], work[cell.c]);
+    }
+}
+
+void pfaff__tape_prepare(const pfaff__tape *tape, const double *setting, double *work)
+{
+    execute(tape, 0, tape->fixed, setting, setting, work);
+}
+
+void pfaff__tape_run(const pfaff__tape *tape, const double *y, double *out, const double *setting, double *work)
+{
+    execute(tape, tape->fixed, tape->length, y, setting, work);
+    for (size_t i = 0; i < tape->outputs; i++)
+        out[i] = work[tape->output[i]];
+}
+
+/* What the errors of its operands do to a result, to first order. Jumps are not errors of rounding. */
+static double inherited_error(pfaff__cell cell, double result, const double *work, const double *bounds)
+{
+    double a = work[cell.a], b = work[cell.b], da = bounds[cell.a], db = bounds[cell.b];
+    switch (cell.op) {
+    case OP_SIGN:
+    case OP_LESS:
+    case OP_AT_MOST:
+        return 0;
+    case OP_SELECT:
+        return a != 0 ? db : bounds[cell.c];
+    case OP_ADD:
+    case OP_SUB:
+        return da + db;
+    case OP_MUL:
+        return fabs(a) * db + fabs(b) * da;
+    default:
+        break;
+    }
+    double error = 0;
+    for (unsigned k = 0; k < pfaff__arity(cell.op); k++) {
+        double moved = fabs(pfaff__compute(cell.op, a + (k ? 0 : 4 * da), b + (k ? 4 * db : 0), 0) - result);
+        error += isfinite(moved) ? moved / 4 : 0;
+    }
+    return error;
+}
+
+void pfaff__tape_rounding(const pfaff__tape *tape, const double *slack, const double *work, double *bounds,
+                          double *out)
+{
+    for (size_t i = 0; i < tape->length; i++) {
+        pfaff__cell cell = tape->code[i];
+        bounds[i] = DBL_EPSILON / 2 * fabs(work[i]);
+        if (cell.op == OP_VARIABLE && cell.a == PFAFF__IN_Y)
+            bounds[i] += slack[cell.b];
+        else if (pfaff__arity(cell.op) > 0)
+            bounds[i] += inherited_error(cell, work[i], work, bounds);
+    }
+    for (size_t i = 0; i < tape->outputs; i++)
+        out[i] = bounds[tape->output[i]];
+}

@@ -1,0 +1,38 @@
+#define _DEFAULT_SOURCE /* NOLINT: MAP_ANONYMOUS */
+#include "code/native.h"
+#include <string.h>
+#include <sys/mman.h>
+
+const char *pfaff__native_obstacle(void)
+{
+#if defined(__x86_64__) && !defined(__ILP32__) && !defined(__CYGWIN__)
+    if (__builtin_cpu_supports("avx") && __builtin_cpu_supports("fma"))
+        return NULL;
+    return "the processor lacks AVX or FMA";
+#else
+    return "the processor is not x86-64";
+#endif
+}
+
+pfaff__native pfaff__native_install(const uint8_t *bytes, size_t count, size_t entry)
+{
+    pfaff__native native = {.size = count};
+    native.pages = mmap(NULL, count, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (native.pages == MAP_FAILED)
+        return (pfaff__native){0};
+    memcpy(native.pages, bytes, count);
+    if (mprotect(native.pages, count, PROT_READ | PROT_EXEC) != 0) {
+        pfaff__native_release(&native);
+        return native;
+    }
+    void *start = (char *)native.pages + entry;
+    memcpy(&native.run, &start, sizeof native.run);
+    return native;
+}
+
+void pfaff__native_release(pfaff__native *native)
+{
+    if (native->pages)
+        (void)munmap(native->pages, native->size);
+    *native = (pfaff__native){0};
+}

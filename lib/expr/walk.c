@@ -1,0 +1,72 @@
+/* Passes over the graph. They keep their own stack, so depth costs no call stack. */
+#include "expr/graph.h"
+
+static bool is_wanted(const pfaff__graph *g, pfaff__node node, unsigned uses, const pfaff__map *known)
+{
+    return (!uses || pfaff__uses(g, node) & uses) && pfaff__map_get(&g->visited, node) != g->visit &&
+           (!known || pfaff__map_get(known, node) == PFAFF__NONE);
+}
+
+void pfaff__walk(pfaff__graph *g, const pfaff__node *roots, size_t count, unsigned uses, const pfaff__map *known,
+                 pfaff__nodes *order)
+{
+    g->visit++;
+    order->count = g->stack.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (is_wanted(g, roots[i], uses, known))
+            PFAFF__PUSH(g->heap, g->stack, roots[i]);
+        while (g->stack.count) {
+            pfaff__node node = g->stack.at[g->stack.count - 1], next = PFAFF__NONE;
+            pfaff__cell cell = pfaff__cell_of(g, node);
+            /* The latest operand tends to be the deepest, and finishing it first keeps fewer values waiting. */
+            for (unsigned k = 0; k < pfaff__arity(cell.op); k++) {
+                pfaff__node operand = pfaff__operand(cell, k);
+                if ((next == PFAFF__NONE || operand > next) && is_wanted(g, operand, uses, known))
+                    next = operand;
+            }
+            if (next != PFAFF__NONE) {
+                PFAFF__PUSH(g->heap, g->stack, next);
+                continue;
+            }
+            g->stack.count--;
+            pfaff__map_set(g, &g->visited, node, g->visit);
+            PFAFF__PUSH(g->heap, *order, node);
+        }
+    }
+}
+
+static pfaff__node image_of(const pfaff__rewriter *rewriter, pfaff__node node)
+{
+    pfaff__node image = pfaff__map_get(&rewriter->images, node);
+    return image == PFAFF__NONE ? node : image;
+}
+
+pfaff__node pfaff__rewrite(pfaff__graph *g, pfaff__rewriter *rewriter, pfaff__node root)
+{
+    pfaff__walk(g, &root, 1, rewriter->uses, &rewriter->images, &rewriter->order);
+    for (size_t i = 0; i < rewriter->order.count; i++) {
+        pfaff__node node = rewriter->order.at[i], image;
+        pfaff__cell cell = pfaff__cell_of(g, node);
+        if (pfaff__arity(cell.op) == 0)
+            image = rewriter->leaf(rewriter->user, node);
+        else
+            image = pfaff__make(g, cell.op, image_of(rewriter, cell.a), image_of(rewriter, cell.b),
+                                image_of(rewriter, cell.c));
+        pfaff__map_set(g, &rewriter->images, node, image);
+    }
+    return image_of(rewriter, root);
+}
+
+void pfaff__rewriter_release(pfaff__graph *g, pfaff__rewriter *rewriter)
+{
+    pfaff__map_clear(g, &rewriter->images);
+    pfaff__give_back(g->heap, rewriter->order.at);
+    rewriter->order = (pfaff__nodes){0};
+}
+
+pfaff__node pfaff__find_leaf(const pfaff__graph *g, pfaff__node root, unsigned uses)
+{
+    for (pfaff__cell cell = pfaff__cell_of(g, root); pfaff__arity(cell.op); cell = pfaff__cell_of(g, root))
+        root = pfaff__uses(g, cell.a) & uses ? cell.a : pfaff__uses(g, cell.b) & uses ? cell.b : cell.c;
+    return root;
+}
