@@ -1,0 +1,199 @@
+/* The public calls that take text. Each is a statement of the language, so there is one reader and one meaning. */
+#include "base/number.h"
+#include "lang/parser.h"
+#include <string.h>
+
+typedef struct {
+    pfaff_system *system;
+    const char *word, *first, *between, *second; /* joined in this order */
+    double *value;
+} request;
+
+static void check_given(const request *r)
+{
+    if (!r->first || !r->second)
+        pfaff__throw(&r->system->job, PFAFF_E_ARGUMENT, "a name, a formula or a path is NULL");
+}
+
+static void read_file(void *argument)
+{
+    const request *r = argument;
+    check_given(r);
+    pfaff__parser p = pfaff__parser_of(r->system);
+    pfaff__source *source = PFAFF__NEW(p.heap, pfaff__source, 1);
+    size_t length;
+    source->name = pfaff__print(p.heap, "%s", r->first);
+    source->text = pfaff__read_file(p.heap, r->first, &length);
+    if (strncmp(source->text, "\xEF\xBB\xBF", 3) == 0) { /* a byte-order mark takes no column */
+        source->text += 3;
+        length -= 3;
+    }
+    p.token = pfaff__tokenize(p.heap, source, length);
+    pfaff__parse_statements(&p);
+}
+
+static void read_text(void *argument)
+{
+    const request *r = argument;
+    check_given(r);
+    pfaff__parser p = pfaff__parser_of(r->system);
+    const char *text = pfaff__print(&r->system->job.scratch, "%s%s%s%s", r->word, r->first, r->between, r->second);
+    p.token = pfaff__read_text(&p, "<text>", text);
+    for (const pfaff__token *token = p.token; r->word[0] && token[1].kind != TOKEN_END; token++) {
+        if (token[0].kind == TOKEN_LINE && token[1].kind != TOKEN_LINE)
+            PFAFF__ERROR(&p, token + 1, "this call takes one statement");
+    }
+    pfaff__parse_statements(&p);
+}
+
+static pfaff_status add(pfaff_system *system, const char *word, const char *first, const char *between, const char *second)
+{
+    return pfaff__system_build(system, read_text, &(request){system, word, first, between, second, NULL});
+}
+
+pfaff_status pfaff_system_add_file(pfaff_system *system, const char *path)
+{
+    return pfaff__system_build(system, read_file, &(request){.system = system, .first = path, .second = ""});
+}
+
+pfaff_status pfaff_system_add_text(pfaff_system *system, const char *text)
+{
+    return add(system, "", text, "", "");
+}
+
+pfaff_status pfaff_system_add_coordinate(pfaff_system *system, const char *name)
+{
+    return add(system, "coord ", name, "", "");
+}
+
+/* The language has no word for what is not finite, and "nan" might be a name. */
+static pfaff_status add_value(pfaff_system *system, const char *word, const char *name, double value)
+{
+    return add(system, word, name, " = ", isfinite(value) ? pfaff__show_exact(value).text : "0/0");
+}
+
+pfaff_status pfaff_system_add_parameter(pfaff_system *system, const char *name, double value)
+{
+    return add_value(system, "param ", name, value);
+}
+
+pfaff_status pfaff_system_add_input(pfaff_system *system, const char *name, double value)
+{
+    return add_value(system, "input ", name, value);
+}
+
+pfaff_status pfaff_system_add_start(pfaff_system *system, const char *formula, double value)
+{
+    return add_value(system, "start ", formula, value);
+}
+
+pfaff_status pfaff_system_add_guess(pfaff_system *system, const char *name, double value)
+{
+    return add_value(system, "guess ", name, value);
+}
+
+pfaff_status pfaff_system_add_kinetic(pfaff_system *system, const char *formula)
+{
+    return add(system, "kinetic ", formula, "", "");
+}
+
+pfaff_status pfaff_system_add_potential(pfaff_system *system, const char *formula)
+{
+    return add(system, "potential ", formula, "", "");
+}
+
+pfaff_status pfaff_system_add_force(pfaff_system *system, const char *force, const char *on)
+{
+    return add(system, "force ", force, " on ", on);
+}
+
+pfaff_status pfaff_system_add_constraint(pfaff_system *system, const char *name, const char *equation)
+{
+    return add(system, "constraint ", name, ": ", equation);
+}
+
+pfaff_status pfaff_system_add_output(pfaff_system *system, const char *name, const char *formula)
+{
+    return add(system, "output ", name, " = ", formula);
+}
+
+static void note_override(void *argument)
+{
+    const request *r = argument;
+    check_given(r);
+    pfaff__heap *heap = &r->system->heap;
+    char *name = pfaff__print(heap, "%s", r->first), *kept = name;
+    for (const char *c = r->first; *c; c++) {
+        if (*c != ' ')
+            *kept++ = *c;
+    }
+    *kept = 0;
+    pfaff__override override = {name, pfaff__print(heap, "%s", r->second), false};
+    PFAFF__PUSH(heap, r->system->overrides, override);
+}
+
+pfaff_status pfaff_system_override(pfaff_system *system, const char *name, const char *formula)
+{
+    return pfaff__system_build(system, note_override, &(request){.system = system, .first = name, .second = formula});
+}
+
+static pfaff__node default_of(void *user, pfaff__node leaf)
+{
+    pfaff_system *s = user;
+    return s->parameters.at[pfaff__cell_of(&s->graph, leaf).b].value;
+}
+
+static void evaluate(void *argument)
+{
+    const request *r = argument;
+    check_given(r);
+    pfaff__parser p = pfaff__parser_of(r->system);
+    const pfaff__token *first = p.token = pfaff__read_text(&p, "<value>", r->first);
+    pfaff__node node = pfaff__parse_limited_number(&p, USES(VAR_PARAMETER), "this value");
+    if (pfaff__next_item(&p) || p.token->kind != TOKEN_LINE)
+        pfaff__unexpected(&p, "the end of the value");
+    pfaff__rewriter rewriter = {.uses = USES(VAR_PARAMETER), .leaf = default_of, .user = r->system};
+    while (!pfaff__is_number(p.graph, node))
+        node = pfaff__rewrite(p.graph, &rewriter, node);
+    pfaff__rewriter_release(p.graph, &rewriter);
+    *r->value = pfaff__cell_of(p.graph, node).value;
+    if (!isfinite(*r->value))
+        PFAFF__ERROR(&p, first, "this value is not finite");
+}
+
+pfaff_status pfaff_system_evaluate(pfaff_system *system, const char *formula, double *value)
+{
+    if (!system)
+        return PFAFF_E_ARGUMENT;
+    pfaff_status before = system->spoiled;
+    request r = {.system = system, .first = formula, .second = value ? "" : NULL, .value = value};
+    pfaff_status status = pfaff__system_build(system, evaluate, &r);
+    if (status == PFAFF_E_MODEL || status == PFAFF_E_ARGUMENT)
+        system->spoiled = before;
+    return status;
+}
+
+static pfaff_status construct(pfaff_system **system, const char *source, pfaff_context *context,
+                              pfaff_status (*add_source)(pfaff_system *, const char *))
+{
+    pfaff_status status = pfaff_system_create(system, context);
+    if (status != PFAFF_OK)
+        return status;
+    add_source(*system, source);
+    status = pfaff__context_report(context, pfaff_system_compile(*system), pfaff_system_message(*system));
+    if (status != PFAFF_OK) {
+        pfaff_system_free(*system);
+        *system = NULL;
+    }
+    return status;
+}
+
+pfaff_status pfaff_system_load(pfaff_system **system, const char *path, pfaff_context *context)
+{
+    return construct(system, path, context, pfaff_system_add_file);
+}
+
+pfaff_status pfaff_system_parse(pfaff_system **system, const char *text, pfaff_context *context)
+{
+    return construct(system, text, context, pfaff_system_add_text);
+}

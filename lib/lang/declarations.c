@@ -1,0 +1,234 @@
+/* The statements that bring in names. Each function reads one item of a list. */
+#include "lang/parser.h"
+#include <math.h>
+#include <string.h>
+
+/* Reads "= E", or takes the host's formula in its place. */
+static pfaff__value parse_settable(pfaff__parser *p, const char *name, unsigned allowed, const char *what)
+{
+    pfaff_system *s = p->system;
+    pfaff__expect(p, '=', "'=' and a value");
+    pfaff__value v = pfaff__parse_limited(p, allowed, what);
+    for (size_t i = 0; i < s->overrides.count; i++) {
+        if (strcmp(s->overrides.at[i].name, name) != 0)
+            continue;
+        s->overrides.at[i].used = true;
+        pfaff__parser other = *p;
+        other.token = pfaff__read_text(p, pfaff__print(p->heap, "<value of %s>", name), s->overrides.at[i].formula);
+        const pfaff__token *at = other.token;
+        pfaff__value given = pfaff__parse_limited(&other, allowed, what);
+        pfaff__same_shape(p, at, v, given);
+        if (pfaff__next_item(&other) || other.token->kind != TOKEN_LINE)
+            pfaff__unexpected(&other, "the end of the value");
+        v = given;
+    }
+    return v;
+}
+
+static const char *name_of_cell(pfaff__parser *p, const char *name, pfaff__value v, size_t i)
+{
+    if (v.shape == VALUE_MATRIX)
+        return pfaff__print(p->heap, "%s[%zu,%zu]", name, i / v.columns + 1, i % v.columns + 1);
+    return v.cells ? pfaff__print(p->heap, "%s%s", name, pfaff__component_suffix(p->heap, i, v.rows)) : name;
+}
+
+/* A vector makes one variable of each component. */
+static void declare(pfaff__parser *p, pfaff__kind kind, const pfaff__label *label, const char *name, pfaff__value v)
+{
+    pfaff__node *cells;
+    pfaff__value variables = pfaff__array(p, v.shape, v.rows, v.columns, &cells);
+    for (size_t i = 0; i < pfaff__size(v); i++)
+        cells[i] = pfaff__add_variable(p->system, kind, name_of_cell(p, name, v, i), label->stem->place, pfaff__cell_at(v, i));
+    pfaff__define(p, label, name, (pfaff__symbol){.value = v.cells ? variables : pfaff__scalar(cells[0])});
+}
+
+void pfaff__parse_param(pfaff__parser *p)
+{
+    pfaff__label label = pfaff__parse_label(p, "the name of a parameter");
+    const char *name = pfaff__spell_kept(p, &label);
+    declare(p, VAR_PARAMETER, &label, name, parse_settable(p, name, USES(VAR_PARAMETER), "a param"));
+}
+
+void pfaff__parse_input(pfaff__parser *p)
+{
+    pfaff__label label = pfaff__parse_label(p, "the name of an input");
+    const char *name = pfaff__spell_kept(p, &label);
+    declare(p, VAR_INPUT, &label, name, parse_settable(p, name, USES(VAR_PARAMETER), "an input"));
+}
+
+void pfaff__parse_const(pfaff__parser *p)
+{
+    pfaff__label label = pfaff__parse_label(p, "the name of a constant");
+    const char *name = pfaff__spell_kept(p, &label);
+    pfaff__value v = parse_settable(p, name, 0, "a const");
+    for (size_t i = 0; i < pfaff__size(v); i++) {
+        if (!isfinite(pfaff__cell_of(p->graph, pfaff__cell_at(v, i)).value))
+            PFAFF__ERROR(p, label.stem, "constant '%s' is not finite", name);
+    }
+    pfaff__define(p, &label, name, (pfaff__symbol){.value = v});
+}
+
+void pfaff__parse_state(pfaff__parser *p)
+{
+    pfaff__label label = pfaff__parse_label(p, "the name of a state");
+    const char *name = pfaff__spell_kept(p, &label);
+    pfaff__expect(p, '=', "'=' and the value at the start");
+    declare(p, VAR_STATE, &label, name, pfaff__parse_limited(p, USES_STATE & ~USES_RATE, "the start of a state"));
+}
+
+void pfaff__parse_rate(pfaff__parser *p)
+{
+    const pfaff__token *at = p->token;
+    pfaff__value states = pfaff__parse_side(p);
+    const pfaff__token *sign = pfaff__expect(p, '=', "'='");
+    pfaff__value rates = pfaff__parse_limited(p, USES_ANY, "a rate");
+    pfaff__same_shape(p, sign, states, rates);
+    for (size_t i = 0; i < pfaff__size(states); i++) {
+        pfaff__cell cell = pfaff__cell_of(p->graph, pfaff__cell_at(states, i));
+        if (cell.op != OP_VARIABLE || cell.a != VAR_STATE)
+            PFAFF__ERROR(p, at, "expected the name of a state, as in 'state z = 0' and then 'rate z = -z'");
+        pfaff__entity *state = &p->system->states.at[cell.b];
+        if (state->rate != PFAFF__NONE)
+            PFAFF__ERROR(p, at, "'%s' has its rate already", state->name);
+        state->rate = pfaff__cell_at(rates, i);
+        state->place = at->place;
+    }
+}
+
+void pfaff__parse_coord(pfaff__parser *p)
+{
+    pfaff__label label = {.stem = pfaff__expect(p, TOKEN_NAME, "the name of a coordinate")};
+    int64_t first[PFAFF__MOST_INDICES] = {0}, last[PFAFF__MOST_INDICES] = {0};
+    double members = 1;
+    for (bool more = pfaff__accept(p, '['); more; more = pfaff__accept(p, ',')) {
+        size_t k = label.count++;
+        if (k == PFAFF__MOST_INDICES)
+            PFAFF__ERROR(p, p->token, "a name takes at most %d indices", PFAFF__MOST_INDICES);
+        pfaff__parse_range(p, true, &first[k], &last[k]);
+        label.index[k] = first[k];
+        members *= fmax(0, (double)(last[k] - first[k] + 1));
+    }
+    if (label.count)
+        pfaff__expect(p, ']', "']'");
+    if (p->token->kind == '=')
+        PFAFF__ERROR(p, p->token, "a coordinate takes its value in a 'start' or a 'guess' statement");
+    size_t limit = p->system->host.limit[PFAFF_LIMIT_RANGE];
+    if (members > (double)limit)
+        pfaff__throw_at(&p->system->job, PFAFF_E_LIMIT, label.stem->place, "these ranges are past the limit of %zu", limit);
+    for (size_t i = 0; i < (size_t)members; i++) {
+        declare(p, VAR_POSITION, &label, pfaff__spell_kept(p, &label), pfaff__scalar(PFAFF__NONE));
+        for (size_t k = label.count; k-- > 0 && ++label.index[k] > last[k];)
+            label.index[k] = first[k];
+    }
+}
+
+static bool same_word(const pfaff__token *a, const pfaff__token *b)
+{
+    return a->length == b->length && memcmp(pfaff__token_text(a), pfaff__token_text(b), a->length) == 0;
+}
+
+static bool is_known(pfaff__parser *p, const pfaff__token *name)
+{
+    static const char *const words[] = {"t", "pi", "π", "deg", "energy", "in", "and", "or", "not"};
+    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
+        if (pfaff__is_word(name, words[i]))
+            return true;
+    }
+    bool of_constraint = name[-1].kind == '(' && (pfaff__is_word(name - 2, "lambda") || pfaff__is_word(name - 2, "reaction"));
+    const char *text = pfaff__token_text(name);
+    return name[-1].kind == '.' || of_constraint || pfaff__find_local(p, name) || pfaff__is_stem(p, name) ||
+           pfaff__find_symbol(p, text, name->length) || pfaff__names_find(&p->scope->bodies, text, name->length) ||
+           (name[1].kind == '(' && pfaff__is_builtin(name));
+}
+
+/* A body is only read when it is called, but its names must exist now. That also rules out recursion. */
+static void check_names(pfaff__parser *p, const pfaff__symbol *function)
+{
+    const pfaff__local *outer = p->locals;
+    for (const pfaff__token *name = function->arguments; name < p->token; name++) {
+        if (name->kind != TOKEN_NAME)
+            continue;
+        if (name < function->body || pfaff__is_word(name + 1, "in")) {
+            pfaff__local *local = PFAFF__NEW(&p->system->job.scratch, pfaff__local, 1);
+            *local = (pfaff__local){.outer = p->locals, .name = name};
+            p->locals = local;
+        } else if (!is_known(p, name)) {
+            pfaff__unknown_name(p, name, pfaff__word(p, name));
+        }
+    }
+    p->locals = outer;
+}
+
+static pfaff__symbol parse_function(pfaff__parser *p)
+{
+    pfaff__symbol function = {.arguments = p->token};
+    do {
+        const pfaff__token *name = pfaff__expect(p, TOKEN_NAME, "the name of an argument");
+        for (const pfaff__token *other = function.arguments; other < name; other += 2) {
+            if (same_word(name, other))
+                PFAFF__ERROR(p, name, "there is an argument named '%s' already", pfaff__word(p, name));
+        }
+        pfaff__spend(p, ++function.arity);
+    } while (pfaff__accept(p, ','));
+    pfaff__expect(p, ')', "',' or ')'");
+    function.body = pfaff__expect(p, '=', "'='") + 1;
+    pfaff__skip_expression(p);
+    check_names(p, &function);
+    const pfaff__local **link = &function.locals;
+    for (const pfaff__local *local = p->locals; local; local = local->outer) {
+        pfaff__local *kept = PFAFF__NEW(p->heap, pfaff__local, 1);
+        *kept = (pfaff__local){.name = local->name, .value = local->value};
+        *link = kept;
+        link = &kept->outer;
+    }
+    return function;
+}
+
+void pfaff__parse_let(pfaff__parser *p)
+{
+    pfaff__label label = pfaff__parse_label(p, "a name");
+    pfaff__symbol symbol = {0};
+    if (!label.count && pfaff__accept(p, '(')) {
+        symbol = parse_function(p);
+    } else {
+        pfaff__expect(p, '=', "'='");
+        symbol.value = pfaff__parse_expression(p);
+    }
+    pfaff__define(p, &label, pfaff__spell_kept(p, &label), symbol);
+}
+
+static bool same_value(pfaff__value a, pfaff__value b)
+{
+    bool same = a.shape == b.shape && a.rows == b.rows && a.columns == b.columns;
+    for (size_t i = 0; same && i < pfaff__size(a); i++)
+        same = pfaff__cell_at(a, i) == pfaff__cell_at(b, i);
+    return same;
+}
+
+/* "output r" reports a name that exists. Otherwise the output's name can be used further on. */
+void pfaff__parse_output(pfaff__parser *p)
+{
+    const pfaff__token *at = p->token;
+    pfaff__label label = pfaff__parse_label(p, "the name of an output");
+    const char *name = pfaff__spell_kept(p, &label);
+    if (!pfaff__accept(p, '=')) {
+        if (p->token->kind != ',' && p->token->kind != TOKEN_LINE)
+            pfaff__unexpected(p, "'=', as in 'output speed = norm(v)'");
+        p->token = at;
+    }
+    pfaff__value v = pfaff__parse_limited(p, USES_ANY, "an output");
+    const pfaff__symbol *old = pfaff__find_symbol(p, name, strlen(name));
+    if (!old || !same_value(old->value, v))
+        pfaff__define(p, &label, name, (pfaff__symbol){.value = v});
+    for (size_t i = 0; i < pfaff__size(v); i++) {
+        pfaff__entity output = {name_of_cell(p, name, v, i), at->place, pfaff__cell_at(v, i), PFAFF__NONE};
+        PFAFF__PUSH(p->heap, p->system->outputs, output);
+    }
+}
+
+void pfaff__parse_until(pfaff__parser *p)
+{
+    if (p->system->until != PFAFF__NONE)
+        PFAFF__ERROR(p, p->token - 1, "the model has its 'until' already");
+    p->system->until = pfaff__parse_limited_number(p, USES(VAR_PARAMETER), "the end time");
+}

@@ -1,0 +1,234 @@
+/* Expressions, by precedence: or, and, not, comparisons, sums, products, signs, powers, suffixes. */
+#include "base/number.h"
+#include "lang/parser.h"
+
+static pfaff__value parse_list(pfaff__parser *p)
+{
+    pfaff__nodes cells = {0};
+    pfaff__heap *scratch = &p->system->job.scratch;
+    pfaff__value first = {0};
+    size_t rows = 0;
+    do {
+        const pfaff__token *at = p->token;
+        pfaff__value item = pfaff__parse_expression(p);
+        if (rows++ == 0)
+            first = item;
+        if (item.shape != VALUE_VECTOR)
+            pfaff__as_number(p, at, item);
+        if (item.shape != first.shape || item.rows != first.rows)
+            PFAFF__ERROR(p, at, "expected %s like the first, not %s", pfaff__describe(p, first), pfaff__describe(p, item));
+        for (size_t i = 0; i < item.rows; i++)
+            PFAFF__PUSH(scratch, cells, pfaff__cell_at(item, i));
+    } while (pfaff__accept(p, ','));
+    pfaff__expect(p, ']', "',' or ']'");
+    pfaff__node *kept;
+    pfaff__value list = pfaff__array(p, first.cells ? VALUE_MATRIX : VALUE_VECTOR, rows, first.rows, &kept);
+    for (size_t i = 0; i < cells.count; i++)
+        kept[i] = cells.at[i];
+    pfaff__give_back(scratch, cells.at);
+    return list;
+}
+
+static pfaff__value parse_primary(pfaff__parser *p)
+{
+    if (pfaff__accept(p, TOKEN_NUMBER))
+        return pfaff__scalar(pfaff__number(p->graph, p->token[-1].value));
+    if (pfaff__accept(p, '['))
+        return parse_list(p);
+    if (pfaff__accept(p, '(')) {
+        pfaff__value inner = pfaff__parse_expression(p);
+        pfaff__expect(p, ')', p->token->kind == ',' ? "')' (a vector takes square brackets, a decimal a point)" : "')'");
+        return inner;
+    }
+    if (p->token->kind != TOKEN_NAME)
+        pfaff__unexpected(p, "a number, a name or a bracket");
+    return p->token[1].kind == '(' ? pfaff__parse_call(p) : pfaff__parse_name(p);
+}
+
+static pfaff__value parse_indices(pfaff__parser *p, pfaff__value v)
+{
+    do {
+        const pfaff__token *at = p->token;
+        v = pfaff__component(p, at, v, pfaff__parse_whole_number(p));
+    } while (pfaff__accept(p, ','));
+    pfaff__expect(p, ']', "']'");
+    return v;
+}
+
+static pfaff__value parse_axis(pfaff__parser *p, pfaff__value v)
+{
+    const pfaff__token *at = p->token;
+    int64_t index = pfaff__accept_word(p, "x") ? 1 : pfaff__accept_word(p, "y") ? 2 : pfaff__accept_word(p, "z") ? 3 : 0;
+    if (!index)
+        pfaff__unexpected(p, "x, y or z after the point");
+    if (v.shape != VALUE_VECTOR || index > v.rows)
+        PFAFF__ERROR(p, at, "%s has no component '%s'", pfaff__describe(p, v), pfaff__word(p, at));
+    return pfaff__component(p, at, v, index);
+}
+
+/* Dividing first makes 90 deg the very same number as pi/2. */
+static pfaff__value to_radians(pfaff__parser *p, pfaff__value v)
+{
+    pfaff__value none = pfaff__scalar(PFAFF__ZERO);
+    v = pfaff__cellwise(p, OP_DIV, v, pfaff__scalar(pfaff__number(p->graph, 180)), none);
+    return pfaff__cellwise(p, OP_MUL, v, pfaff__scalar(pfaff__number(p->graph, PFAFF__PI)), none);
+}
+
+static bool starts_operand(const pfaff__token *token)
+{
+    if (token->kind == TOKEN_NAME)
+        return !pfaff__is_word(token, "on") && !pfaff__is_word(token, "and") && !pfaff__is_word(token, "or");
+    return token->kind == TOKEN_NUMBER || token->kind == '(';
+}
+
+static pfaff__value parse_suffixed(pfaff__parser *p)
+{
+    pfaff__value v = parse_primary(p);
+    while (v.shape != VALUE_CONDITION) {
+        if (pfaff__accept(p, '\''))
+            v = pfaff__value_rate(p, v);
+        else if (pfaff__accept(p, '.'))
+            v = parse_axis(p, v);
+        else if (pfaff__accept(p, '['))
+            v = parse_indices(p, v);
+        else if (pfaff__accept(p, TOKEN_DEGREE) || pfaff__accept_word(p, "deg"))
+            v = to_radians(p, v);
+        else
+            break;
+    }
+    if (starts_operand(p->token))
+        PFAFF__ERROR(p, p->token, "something is missing before '%s': a '*' for a product, or a ',' in a list",
+                     pfaff__word(p, p->token));
+    return v;
+}
+
+static pfaff__value parse_signed(pfaff__parser *p)
+{
+    const pfaff__token *sign = p->token;
+    pfaff__value v;
+    pfaff__descend(p);
+    if (pfaff__accept(p, '-') || pfaff__accept(p, '+')) {
+        pfaff__token times = {.kind = '*', .place = sign->place};
+        v = parse_signed(p);
+        v = pfaff__combine(p, &times, pfaff__scalar(pfaff__number(p->graph, sign->kind == '-' ? -1 : 1)), v);
+    } else {
+        v = parse_suffixed(p);
+        sign = p->token;
+        if (pfaff__accept(p, '^'))
+            v = pfaff__combine(p, sign, v, parse_signed(p));
+    }
+    p->depth--;
+    return v;
+}
+
+static pfaff__value parse_product(pfaff__parser *p)
+{
+    pfaff__value v = parse_signed(p);
+    while (p->token->kind == '*' || p->token->kind == '/') {
+        const pfaff__token *sign = p->token++;
+        v = pfaff__combine(p, sign, v, parse_signed(p));
+    }
+    return v;
+}
+
+pfaff__value pfaff__parse_side(pfaff__parser *p)
+{
+    pfaff__value v = parse_product(p);
+    while (p->token->kind == '+' || p->token->kind == '-') {
+        const pfaff__token *sign = p->token++;
+        v = pfaff__combine(p, sign, v, parse_product(p));
+    }
+    return v;
+}
+
+static pfaff__value condition(pfaff__node node)
+{
+    return (pfaff__value){.shape = VALUE_CONDITION, .rows = 1, .columns = 1, .node = node};
+}
+
+static bool is_comparison(int kind)
+{
+    return kind == '<' || kind == '>' || (kind >= TOKEN_AT_MOST && kind <= TOKEN_UNEQUAL);
+}
+
+static pfaff__node compare(pfaff__graph *g, int kind, pfaff__node a, pfaff__node b)
+{
+    if (kind == '<' || kind == TOKEN_AT_MOST)
+        return pfaff__make(g, kind == '<' ? OP_LESS : OP_AT_MOST, a, b, 0);
+    if (kind == '>' || kind == TOKEN_AT_LEAST)
+        return pfaff__make(g, kind == '>' ? OP_LESS : OP_AT_MOST, b, a, 0);
+    pfaff__node below = pfaff__make(g, OP_AT_MOST, a, b, 0);
+    pfaff__node equal = pfaff__mul(g, below, pfaff__make(g, OP_AT_MOST, b, a, 0));
+    return kind == TOKEN_EQUAL ? equal : pfaff__sub(g, PFAFF__ONE, equal);
+}
+
+/* 0 < x < 1 means both. */
+static pfaff__value parse_comparison(pfaff__parser *p)
+{
+    const pfaff__token *at = p->token;
+    pfaff__value v = pfaff__parse_side(p);
+    if (!is_comparison(p->token->kind))
+        return v;
+    pfaff__node left = pfaff__as_number(p, at, v), all = PFAFF__ONE;
+    while (is_comparison(p->token->kind)) {
+        const pfaff__token *sign = p->token++;
+        pfaff__node right = pfaff__as_number(p, sign + 1, pfaff__parse_side(p));
+        all = pfaff__mul(p->graph, all, compare(p->graph, sign->kind, left, right));
+        left = right;
+    }
+    return condition(all);
+}
+
+static pfaff__value parse_negation(pfaff__parser *p)
+{
+    size_t count = 0;
+    while (pfaff__is_word(p->token, "not") && !pfaff__find_symbol(p, "not", 3)) {
+        p->token++;
+        count++;
+    }
+    const pfaff__token *at = p->token;
+    pfaff__value v = parse_comparison(p);
+    if (count == 0)
+        return v;
+    pfaff__node node = pfaff__as_condition(p, at, v);
+    return condition(count % 2 ? pfaff__sub(p->graph, PFAFF__ONE, node) : node);
+}
+
+static pfaff__value parse_conjunction(pfaff__parser *p)
+{
+    const pfaff__token *at = p->token;
+    pfaff__value v = parse_negation(p);
+    while (pfaff__accept_word(p, "and")) {
+        pfaff__node left = pfaff__as_condition(p, at, v);
+        at = p->token;
+        v = condition(pfaff__mul(p->graph, left, pfaff__as_condition(p, at, parse_negation(p))));
+    }
+    return v;
+}
+
+pfaff__value pfaff__parse_expression(pfaff__parser *p)
+{
+    const pfaff__token *at = p->token;
+    pfaff__value v = parse_conjunction(p);
+    while (pfaff__accept_word(p, "or")) {
+        pfaff__node left = pfaff__as_condition(p, at, v);
+        at = p->token;
+        v = condition(pfaff__make(p->graph, OP_MAX, left, pfaff__as_condition(p, at, parse_conjunction(p)), 0));
+    }
+    return v;
+}
+
+void pfaff__skip_expression(pfaff__parser *p)
+{
+    const pfaff__token *first = p->token;
+    for (size_t open = 0;; p->token++) {
+        int kind = p->token->kind;
+        bool closes = kind == ')' || kind == ']';
+        if (kind == TOKEN_LINE || (open == 0 && (closes || kind == ',')))
+            break;
+        open += (size_t)(kind == '(' || kind == '[') - (size_t)closes;
+    }
+    if (p->token == first)
+        pfaff__unexpected(p, "an expression");
+    pfaff__spend(p, (size_t)(p->token - first));
+}

@@ -1,0 +1,40 @@
+/* A model's text as tokens. Line ends that do not end a statement are dropped here. */
+#ifndef PFAFF_LANG_LEXER_H
+#define PFAFF_LANG_LEXER_H
+
+#include "base/job.h"
+#include <stdbool.h>
+#include <stdint.h>
+
+/* A sign of one character is its own kind. */
+enum {
+    TOKEN_END = 0,
+    TOKEN_LINE = '\n',
+    TOKEN_NAME = 256,
+    TOKEN_NUMBER,
+    TOKEN_DEGREE,
+    TOKEN_RANGE,
+    TOKEN_AT_MOST,
+    TOKEN_AT_LEAST,
+    TOKEN_EQUAL,
+    TOKEN_UNEQUAL,
+};
+
+typedef struct {
+    int kind;
+    uint32_t length;
+    pfaff__place place;
+    double value;
+} pfaff__token;
+
+/* The last two tokens are always a line end and the end. */
+const pfaff__token *pfaff__tokenize(pfaff__heap *heap, const pfaff__source *source, size_t length);
+
+static inline const char *pfaff__token_text(const pfaff__token *token)
+{
+    return token->place.source->text + token->place.offset;
+}
+
+bool pfaff__is_word(const pfaff__token *token, const char *word);
+
+#endif

@@ -1,0 +1,71 @@
+/* The reader's place in the tokens, and its limits. */
+#include "lang/parser.h"
+#include <string.h>
+
+pfaff__parser pfaff__parser_of(pfaff_system *system)
+{
+    if (!system->scope)
+        system->scope = PFAFF__NEW(&system->heap, pfaff__scope, 1);
+    return (pfaff__parser){.system = system, .graph = &system->graph, .heap = &system->heap, .scope = system->scope};
+}
+
+const pfaff__token *pfaff__read_text(pfaff__parser *p, const char *name, const char *text)
+{
+    size_t length = strlen(text), limit = p->system->host.limit[PFAFF_LIMIT_TEXT];
+    if (length > limit)
+        pfaff__throw(&p->system->job, PFAFF_E_LIMIT, "the text is longer than the limit of %zu bytes", limit);
+    pfaff__source *source = PFAFF__NEW(p->heap, pfaff__source, 1);
+    source->name = name;
+    source->text = memcpy(PFAFF__NEW(p->heap, char, length + 1), text, length + 1);
+    return pfaff__tokenize(p->heap, source, length);
+}
+
+bool pfaff__accept(pfaff__parser *p, int kind)
+{
+    if (p->token->kind != kind)
+        return false;
+    p->token++;
+    return true;
+}
+
+bool pfaff__accept_word(pfaff__parser *p, const char *word)
+{
+    return pfaff__is_word(p->token, word) && pfaff__accept(p, TOKEN_NAME);
+}
+
+const char *pfaff__word(pfaff__parser *p, const pfaff__token *token)
+{
+    return pfaff__print(p->heap, "%.*s", (int)token->length, pfaff__token_text(token));
+}
+
+void pfaff__unexpected(pfaff__parser *p, const char *what)
+{
+    if (p->token->kind == TOKEN_LINE || p->token->kind == TOKEN_END)
+        PFAFF__ERROR(p, p->token, "expected %s before the end of the line", what);
+    PFAFF__ERROR(p, p->token, "expected %s, not '%s'", what, pfaff__word(p, p->token));
+}
+
+const pfaff__token *pfaff__expect(pfaff__parser *p, int kind, const char *what)
+{
+    if (!pfaff__accept(p, kind))
+        pfaff__unexpected(p, what);
+    return p->token - 1;
+}
+
+void pfaff__descend(pfaff__parser *p)
+{
+    size_t limit = p->system->host.limit[PFAFF_LIMIT_NESTING];
+    if (++p->depth > limit)
+        pfaff__throw_at(&p->system->job, PFAFF_E_LIMIT, p->token->place, "this is nested deeper than the limit of %zu", limit);
+    pfaff__spend(p, 1);
+}
+
+void pfaff__spend(pfaff__parser *p, size_t work)
+{
+    size_t limit = p->system->host.limit[PFAFF_LIMIT_WORK], before = p->scope->work;
+    if (work > limit - before)
+        pfaff__throw_at(&p->system->job, PFAFF_E_LIMIT, p->token->place, "the model is past the limit of %zu terms", limit);
+    p->scope->work += work;
+    if (before >> 16 != p->scope->work >> 16)
+        pfaff__poll(&p->system->job);
+}

@@ -1,0 +1,186 @@
+/* Statements and loops. */
+#include "lang/parser.h"
+
+static void parse_for(pfaff__parser *p);
+
+static const struct {
+    const char *word;
+    void (*parse)(pfaff__parser *p);
+    bool takes_list;
+} statements[] = {
+    {"param", pfaff__parse_param, true},
+    {"const", pfaff__parse_const, true},
+    {"input", pfaff__parse_input, true},
+    {"state", pfaff__parse_state, true},
+    {"rate", pfaff__parse_rate, true},
+    {"coord", pfaff__parse_coord, true},
+    {"start", pfaff__parse_start, true},
+    {"guess", pfaff__parse_guess, true},
+    {"let", pfaff__parse_let, true},
+    {"output", pfaff__parse_output, true},
+    {"drive", pfaff__parse_drive, true},
+    {"force", pfaff__parse_force, true},
+    {"kinetic", pfaff__parse_lagrangian, false},
+    {"lagrangian", pfaff__parse_lagrangian, false},
+    {"potential", pfaff__parse_potential, false},
+    {"dissipation", pfaff__parse_dissipation, false},
+    {"gravity", pfaff__parse_gravity, false},
+    {"body", pfaff__parse_body, false},
+    {"constraint", pfaff__parse_constraint, false},
+    {"until", pfaff__parse_until, false},
+    {"for", parse_for, false},
+};
+
+enum { STATEMENTS = sizeof statements / sizeof *statements };
+
+static const char *describe_leaf(pfaff__parser *p, pfaff__node leaf)
+{
+    const pfaff_system *s = p->system;
+    pfaff__cell cell = pfaff__cell_of(p->graph, leaf);
+    if (cell.op == OP_RATE)
+        return "a time derivative";
+    switch (cell.a) {
+    case VAR_POSITION:
+        return pfaff__print(p->heap, "the coordinate %s", s->coordinates.at[cell.b].name);
+    case VAR_VELOCITY:
+        return pfaff__print(p->heap, "the velocity %s'", s->coordinates.at[cell.b].name);
+    case VAR_ACCELERATION:
+        return pfaff__print(p->heap, "the acceleration %s''; only outputs and rates can", s->coordinates.at[cell.b].name);
+    case VAR_MULTIPLIER:
+        return pfaff__print(p->heap, "lambda(%s); only outputs and rates can", s->rows.at[cell.b].constraint->name);
+    case VAR_STATE:
+        return pfaff__print(p->heap, "the state '%s'", s->states.at[cell.b].name);
+    case VAR_PARAMETER:
+        return pfaff__print(p->heap, "the parameter '%s'", s->parameters.at[cell.b].name);
+    case VAR_INPUT:
+        return pfaff__print(p->heap, "the input '%s'", s->inputs.at[cell.b].name);
+    default:
+        return cell.a == VAR_TIME ? "the time" : "the energy";
+    }
+}
+
+pfaff__value pfaff__parse_limited(pfaff__parser *p, unsigned allowed, const char *what)
+{
+    const pfaff__token *at = p->token;
+    pfaff__value v = pfaff__parse_side(p);
+    if (v.shape == VALUE_CONDITION)
+        PFAFF__ERROR(p, at, "%s cannot be a condition; write if(condition, 1, 0)", what);
+    for (size_t i = 0; i < pfaff__size(v); i++) {
+        if (pfaff__uses(p->graph, pfaff__cell_at(v, i)) & ~allowed)
+            PFAFF__ERROR(p, at, "%s cannot depend on %s", what,
+                         describe_leaf(p, pfaff__find_leaf(p->graph, pfaff__cell_at(v, i), ~allowed)));
+    }
+    return v;
+}
+
+pfaff__node pfaff__parse_limited_number(pfaff__parser *p, unsigned allowed, const char *what)
+{
+    const pfaff__token *at = p->token;
+    return pfaff__as_number(p, at, pfaff__parse_limited(p, allowed, what));
+}
+
+void pfaff__end_item(pfaff__parser *p)
+{
+    if (p->token->kind != ',' && p->token->kind != TOKEN_LINE)
+        pfaff__unexpected(p, "the end of the line");
+}
+
+bool pfaff__next_item(pfaff__parser *p)
+{
+    const pfaff__token *comma = p->token;
+    if (comma->kind == ',' && comma[-1].kind == TOKEN_NUMBER && comma[1].kind == TOKEN_NUMBER &&
+        comma[1].place.offset == comma->place.offset + 1)
+        PFAFF__ERROR(p, comma, "this looks like a decimal comma; write %s.%s", pfaff__word(p, comma - 1),
+                     pfaff__word(p, comma + 1));
+    return pfaff__accept(p, ',');
+}
+
+static noreturn void unknown_statement(pfaff__parser *p)
+{
+    const pfaff__token *word = p->token;
+    if (word->kind == '+' || word->kind == '-' || word->kind == '*' || word->kind == '/')
+        PFAFF__ERROR(p, word, "to go on with a statement, end the line before with the operator");
+    if (word->kind != TOKEN_NAME)
+        pfaff__unexpected(p, "a statement");
+    pfaff__suggestion suggestion = {.wrong = pfaff__word(p, word)};
+    if (word[1].kind == '=')
+        PFAFF__ERROR(p, word, "a definition begins with a word, as in 'param %s = ...' or 'let %s = ...'",
+                     suggestion.wrong, suggestion.wrong);
+    if (pfaff__is_word(word, "event") || pfaff__is_word(word, "table") || pfaff__is_word(word, "part") ||
+        pfaff__is_word(word, "use"))
+        PFAFF__ERROR(p, word, "this release has no '%s' statement", suggestion.wrong);
+    for (size_t i = 0; i < STATEMENTS; i++)
+        pfaff__suggest(&suggestion, statements[i].word);
+    PFAFF__ERROR(p, word, "unknown statement '%s'%s", suggestion.wrong, pfaff__hint_of(&suggestion).text);
+}
+
+static void parse_statement(pfaff__parser *p)
+{
+    size_t i = 0;
+    while (i < STATEMENTS && !pfaff__accept_word(p, statements[i].word))
+        i++;
+    if (i == STATEMENTS)
+        unknown_statement(p);
+    statements[i].parse(p);
+    while (pfaff__next_item(p)) {
+        if (!statements[i].takes_list)
+            PFAFF__ERROR(p, p->token - 1, "'%s' takes no list; begin a new line", statements[i].word);
+        statements[i].parse(p);
+    }
+    pfaff__expect(p, TOKEN_LINE, "the end of the line");
+}
+
+/* Stops at "end" or at the end of the text. */
+static void parse_block(pfaff__parser *p)
+{
+    while (p->token->kind != TOKEN_END && !pfaff__is_word(p->token, "end")) {
+        if (!pfaff__accept(p, TOKEN_LINE))
+            parse_statement(p);
+    }
+}
+
+static void skip_block(pfaff__parser *p)
+{
+    const pfaff__token *first = p->token;
+    for (size_t open = 0; p->token->kind != TOKEN_END; p->token++) {
+        if (p->token[-1].kind != TOKEN_LINE)
+            continue;
+        open += pfaff__is_word(p->token, "for");
+        if (pfaff__is_word(p->token, "end") && open-- == 0)
+            break;
+    }
+    pfaff__spend(p, (size_t)(p->token - first));
+}
+
+static void parse_for(pfaff__parser *p)
+{
+    const pfaff__token *word = p->token - 1;
+    pfaff__local index = {.outer = p->locals, .name = pfaff__expect(p, TOKEN_NAME, "an index, as in 'for i in 1..N'")};
+    if (!pfaff__accept_word(p, "in"))
+        pfaff__unexpected(p, "'in', as in 'for i in 1..N'");
+    int64_t first, last;
+    pfaff__parse_range(p, false, &first, &last);
+    const pfaff__token *block = pfaff__expect(p, TOKEN_LINE, "the end of the line") + 1;
+    skip_block(p);
+    if (p->token->kind == TOKEN_END)
+        PFAFF__ERROR(p, word, "this 'for' has no 'end'");
+    pfaff__descend(p);
+    p->locals = &index;
+    for (int64_t i = first; i <= last; i++) {
+        index.value = pfaff__scalar(pfaff__number(p->graph, (double)i));
+        p->token = block;
+        pfaff__spend(p, 1);
+        parse_block(p);
+    }
+    p->locals = index.outer;
+    p->depth--;
+    if (!pfaff__accept_word(p, "end"))
+        pfaff__unexpected(p, "'end'");
+}
+
+void pfaff__parse_statements(pfaff__parser *p)
+{
+    parse_block(p);
+    if (p->token->kind != TOKEN_END)
+        PFAFF__ERROR(p, p->token, "this 'end' has no 'for'");
+}

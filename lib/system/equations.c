@@ -1,0 +1,158 @@
+#include "system/equations.h"
+#include <string.h>
+
+void pfaff__equations_carve(pfaff__equations *e, pfaff__carver *carver)
+{
+    const pfaff_system *s = e->system;
+    e->setting = pfaff__carve_doubles(carver, s->setting_length);
+    e->given = pfaff__carve_doubles(carver, s->layout.offset[VAR_ACCELERATION]);
+    for (unsigned p = 0; p < PROGRAMS; p++) {
+        e->work[p] = pfaff__carve_doubles(carver, pfaff__tape_work(&s->tape[p]));
+        e->results[p] = pfaff__carve_doubles(carver, s->tape[p].outputs);
+    }
+    e->callback_scratch = pfaff__carve_doubles(carver, pfaff__callback_scratch(s));
+    if (!carver->block)
+        return;
+    e->mass = e->results[PROGRAM_INERTIA];
+    e->force = e->mass + s->mass.column.count;
+    e->jacobian = e->results[PROGRAM_ROWS];
+    e->bias = e->jacobian + s->jacobian.column.count;
+    e->gap = e->bias + s->m;
+    e->slip = e->gap + s->m;
+}
+
+static void append_origin(pfaff__message *message, const char *name, pfaff__place place)
+{
+    pfaff__append(message, "'%s'", name);
+    if (place.source) {
+        pfaff__append(message, " (");
+        pfaff__append_place(message, place);
+        pfaff__append(message, ")");
+    }
+}
+
+void pfaff__append_constraint(pfaff__message *message, const pfaff_constraint *constraint)
+{
+    append_origin(message, constraint->name, constraint->place);
+}
+
+static pfaff_status not_finite(pfaff__equations *e, const char *role, const char *name, pfaff__place place)
+{
+    pfaff__fail(e->message, PFAFF_E_NONFINITE, "%s ", role);
+    append_origin(e->message, name, place);
+    pfaff__append(e->message, " is not finite at t = %s", pfaff__when(e).text);
+    return PFAFF_E_NONFINITE;
+}
+
+pfaff_status pfaff__equations_settle(pfaff__equations *e)
+{
+    const pfaff_system *s = e->system;
+    const pfaff__tape *tape = &s->tape[PROGRAM_SETTLE];
+    double *values = e->results[PROGRAM_SETTLE];
+    pfaff__tape_prepare(tape, e->given, e->work[PROGRAM_SETTLE]);
+    pfaff__tape_run(tape, e->given, values, e->given, e->work[PROGRAM_SETTLE]);
+    size_t bad = pfaff__first_nonfinite(values, tape->outputs), count = s->parameters.count;
+    if (bad < tape->outputs) {
+        const pfaff__entity *entity = bad < count ? &s->parameters.at[bad] : &s->inputs.at[bad - count];
+        return not_finite(e, bad < count ? "parameter" : "input", entity->name, entity->place);
+    }
+    memcpy(pfaff__setting(e, VAR_PARAMETER), values, tape->outputs * sizeof *values);
+    for (unsigned p = PROGRAM_START; p < PROGRAMS; p++)
+        pfaff__tape_prepare(&s->tape[p], e->setting, e->work[p]);
+    return PFAFF_OK;
+}
+
+void pfaff__evaluate(pfaff__equations *e, pfaff__program program, const double *y)
+{
+    if (e->native && e->native[program].run)
+        e->native[program].run(y, e->results[program], e->setting, e->work[program]);
+    else
+        pfaff__tape_run(&e->system->tape[program], y, e->results[program], e->setting, e->work[program]);
+}
+
+pfaff_status pfaff__evaluate_inertia(pfaff__equations *e, const double *y)
+{
+    pfaff__evaluate(e, PROGRAM_INERTIA, y);
+    return e->system->dynamics.count ? pfaff__call_dynamics(e, y) : PFAFF_OK;
+}
+
+pfaff_status pfaff__evaluate_rows(pfaff__equations *e, const double *y, bool with_bias)
+{
+    pfaff__evaluate(e, PROGRAM_ROWS, y);
+    return e->system->has_callbacks ? pfaff__call_constraints(e, y, with_bias) : PFAFF_OK;
+}
+
+static pfaff_status check_rows(pfaff__equations *e)
+{
+    const pfaff_system *s = e->system;
+    size_t entries = s->jacobian.column.count;
+    size_t gap = pfaff__first_nonfinite(e->gap, s->m), bad = pfaff__first_nonfinite(e->jacobian, entries + 3 * s->m);
+    if (s->m == 0 || bad == entries + 3 * s->m)
+        return PFAFF_OK;
+    size_t row = gap < s->m ? gap : bad < entries ? pfaff__row_of_entry(&s->jacobian, bad) : (bad - entries) % s->m;
+    const pfaff_constraint *c = s->rows.at[row].constraint;
+    return not_finite(e, gap < s->m ? "constraint" : "a derivative of constraint", c->name, c->place);
+}
+
+static pfaff_status check_inertia(pfaff__equations *e)
+{
+    const pfaff_system *s = e->system;
+    size_t entries = s->mass.column.count, bad = pfaff__first_nonfinite(e->mass, entries + s->n);
+    if (bad == entries + s->n)
+        return PFAFF_OK;
+    size_t i = bad < entries ? pfaff__row_of_entry(&s->mass, bad) : bad - entries;
+    return not_finite(e, bad < entries ? "the inertia of" : "the force on", s->coordinates.at[i].name, (pfaff__place){0});
+}
+
+pfaff_status pfaff__evaluate_motion(pfaff__equations *e, const double *y, bool with_bias)
+{
+    size_t bad = pfaff__first_nonfinite(y, e->system->ny);
+    if (bad < e->system->ny)
+        return not_finite(e, "the value of", pfaff__name_in_y(e->system, bad), (pfaff__place){0});
+    pfaff_status status = pfaff__evaluate_rows(e, y, with_bias);
+    if (status == PFAFF_OK)
+        status = check_rows(e);
+    if (status == PFAFF_OK)
+        status = pfaff__evaluate_inertia(e, y);
+    return status == PFAFF_OK ? check_inertia(e) : status;
+}
+
+pfaff_status pfaff__evaluate_rates(pfaff__equations *e, const double *y, double *rates)
+{
+    const pfaff__entities *states = &e->system->states;
+    pfaff__evaluate(e, PROGRAM_RATES, y);
+    memcpy(rates, e->results[PROGRAM_RATES], states->count * sizeof *rates);
+    size_t bad = pfaff__first_nonfinite(rates, states->count);
+    return bad < states->count ? not_finite(e, "the rate of", states->at[bad].name, states->at[bad].place) : PFAFF_OK;
+}
+
+pfaff_status pfaff__evaluate_outputs(pfaff__equations *e, const double *y)
+{
+    const pfaff__entities *outputs = &e->system->outputs;
+    double *values = e->results[PROGRAM_OUTPUTS];
+    pfaff__evaluate(e, PROGRAM_OUTPUTS, y);
+    pfaff_status status = pfaff__call_energy(e, y, values + outputs->count);
+    size_t bad = pfaff__first_nonfinite(values, outputs->count + 1);
+    if (status != PFAFF_OK || bad > outputs->count)
+        return status;
+    if (bad == outputs->count)
+        return not_finite(e, "the column", "energy", (pfaff__place){0});
+    return not_finite(e, "output", outputs->at[bad].name, outputs->at[bad].place);
+}
+
+pfaff_status pfaff__check_requirements(pfaff__equations *e, const double *y)
+{
+    const pfaff_system *s = e->system;
+    pfaff__evaluate(e, PROGRAM_START, y);
+    for (size_t i = 0; i < s->requirements.count; i++) {
+        const pfaff__requirement *requirement = &s->requirements.at[i];
+        if (!(e->results[PROGRAM_START][s->ny + 1 + i] < 0))
+            continue;
+        e->message->text[0] = 0;
+        pfaff__append_place(e->message, requirement->place);
+        pfaff__append(e->message, ": %s", requirement->complaint);
+        pfaff__append_excerpt(e->message, requirement->place);
+        return PFAFF_E_MODEL;
+    }
+    return PFAFF_OK;
+}

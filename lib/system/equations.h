@@ -1,0 +1,64 @@
+/* A system's equations in numbers, for one run. Nothing here allocates. */
+#ifndef PFAFF_SYSTEM_EQUATIONS_H
+#define PFAFF_SYSTEM_EQUATIONS_H
+
+#include "base/carve.h"
+#include "base/number.h"
+#include "code/native.h"
+#include "system/system.h"
+
+typedef struct {
+    const pfaff_system *system;
+    pfaff__message *message;
+    const pfaff__native *native; /* one to each program, or NULL to interpret them all */
+
+    double *setting; /* time, controls, parameters, inputs, accelerations, multipliers */
+    double *given;   /* laid out alike: parameters and inputs that the host has set, and NaN */
+    double *work[PROGRAMS], *results[PROGRAMS];
+
+    /* Parts of the results. */
+    double *mass, *force, *jacobian;
+    double *gap;  /* g of a holonomic row, else 0 */
+    double *slip; /* g' of a holonomic row, else its residual */
+    double *bias; /* the rate of the slip, at q'' = 0 */
+
+    double *callback_scratch;
+} pfaff__equations;
+
+static inline double *pfaff__setting(const pfaff__equations *e, pfaff__kind kind)
+{
+    return e->setting + e->system->layout.offset[kind];
+}
+
+/* The time comes first in the setting. */
+static inline pfaff__numeral pfaff__when(const pfaff__equations *e)
+{
+    return pfaff__show(e->setting[0]);
+}
+
+void pfaff__equations_carve(pfaff__equations *e, pfaff__carver *carver);
+/* Works out the parameters and the inputs that are not given, and all that depends on parameters alone. */
+pfaff_status pfaff__equations_settle(pfaff__equations *e);
+/* Leaves a program's outputs in e->results, unchecked. */
+void pfaff__evaluate(pfaff__equations *e, pfaff__program program, const double *y);
+pfaff_status pfaff__evaluate_inertia(pfaff__equations *e, const double *y);
+/* The bias may be left out when only the first derivatives matter. The results are unchecked. */
+pfaff_status pfaff__evaluate_rows(pfaff__equations *e, const double *y, bool with_bias);
+/* Both of the above, and a check that all is finite. */
+pfaff_status pfaff__evaluate_motion(pfaff__equations *e, const double *y, bool with_bias);
+/* These need the accelerations and the multipliers in the setting. */
+pfaff_status pfaff__evaluate_rates(pfaff__equations *e, const double *y, double *rates);
+pfaff_status pfaff__evaluate_outputs(pfaff__equations *e, const double *y);
+pfaff_status pfaff__check_requirements(pfaff__equations *e, const double *y);
+/* Appends "'rod' (file:line:column)". */
+void pfaff__append_constraint(pfaff__message *message, const pfaff_constraint *constraint);
+
+/* callbacks.c */
+size_t pfaff__callback_scratch(const pfaff_system *s);
+pfaff_status pfaff__call_dynamics(pfaff__equations *e, const double *y);
+pfaff_status pfaff__call_energy(pfaff__equations *e, const double *y, double *energy);
+pfaff_status pfaff__call_constraints(pfaff__equations *e, const double *y, bool with_bias);
+/* Holds the derivatives that callbacks give against finite differences, at a point near y. */
+pfaff_status pfaff__check_callbacks(pfaff__equations *e, const double *y);
+
+#endif

@@ -1,0 +1,138 @@
+/* Puts in what a formula could name before it was known: the rates of states, and the energy. Then refuses what
+ * is left over, such as the rate of an input. */
+#include "system/system.h"
+
+#define USES_UNRESOLVED (USES_RATE | USES(VAR_ENERGY))
+
+enum { HIGHEST_ORDER = 8 };
+
+static noreturn void refuse_circle(pfaff_system *s, pfaff__node leaf)
+{
+    pfaff__cell cell = pfaff__cell_of(&s->graph, leaf);
+    while (cell.op == OP_RATE)
+        cell = pfaff__cell_of(&s->graph, cell.a);
+    if (cell.a != VAR_STATE)
+        pfaff__throw(&s->job, PFAFF_E_MODEL, "the energy depends on itself, through the rate of a state");
+    const pfaff__entity *state = &s->states.at[cell.b];
+    pfaff__throw_at(&s->job, PFAFF_E_MODEL, state->place, "the rate of '%s' is defined through itself", state->name);
+}
+
+/* One round: what comes in may hold rates of its own. */
+static pfaff__node definition_of(void *user, pfaff__node leaf)
+{
+    pfaff_system *s = user;
+    pfaff__graph *g = &s->graph;
+    pfaff__cell cell = pfaff__cell_of(g, leaf);
+    unsigned order = 0;
+    for (; cell.op == OP_RATE; cell = pfaff__cell_of(g, cell.a))
+        order++;
+    if (cell.a != VAR_STATE && cell.a != VAR_ENERGY)
+        return leaf;
+    if (order > HIGHEST_ORDER)
+        refuse_circle(s, leaf);
+    if (cell.a == VAR_ENERGY && s->dynamics.count)
+        pfaff__throw(&s->job, PFAFF_E_MODEL, "a formula cannot use 'energy' where callbacks give part of the dynamics");
+    pfaff__node node = cell.a == VAR_STATE ? s->states.at[cell.b].rate : s->energy;
+    for (unsigned k = cell.a == VAR_STATE; k < order; k++)
+        node = pfaff__rate(g, node);
+    if (node == leaf)
+        refuse_circle(s, leaf);
+    return node;
+}
+
+static pfaff__node resolve(pfaff_system *s, pfaff__rewriter *rewriter, pfaff__node node)
+{
+    for (size_t round = 0; pfaff__uses(&s->graph, node) & USES_UNRESOLVED; round++) {
+        pfaff__node next = pfaff__rewrite(&s->graph, rewriter, node);
+        if (next == node)
+            break;
+        if (round > 2 * s->states.count + HIGHEST_ORDER)
+            refuse_circle(s, pfaff__find_leaf(&s->graph, node, USES_UNRESOLVED));
+        node = next;
+    }
+    return node;
+}
+
+/* Whose formula a node is. */
+typedef struct {
+    const char *role, *name;
+    pfaff__place place;
+    bool may_use_solution;
+} owner;
+
+static owner owner_of(const pfaff_system *s, pfaff__program program, size_t index)
+{
+    if (program == PROGRAM_INERTIA) {
+        size_t entries = s->mass.column.count;
+        const pfaff__entity *q = &s->coordinates.at[index < entries ? pfaff__row_of_entry(&s->mass, index) : index - entries];
+        return (owner){"the equation of motion of", q->name, q->place, false};
+    }
+    if (program == PROGRAM_ROWS) {
+        size_t entries = s->jacobian.column.count;
+        size_t row = index < entries ? pfaff__row_of_entry(&s->jacobian, index) : (index - entries) % s->m;
+        const pfaff_constraint *c = s->rows.at[row].constraint;
+        return (owner){"constraint", c->name, c->place, false};
+    }
+    if (program == PROGRAM_RATES)
+        return (owner){"the rate of", s->states.at[index].name, s->states.at[index].place, true};
+    if (index == s->outputs.count)
+        return (owner){"the column", "energy", {0}, true};
+    return (owner){"output", s->outputs.at[index].name, s->outputs.at[index].place, true};
+}
+
+static void check(pfaff_system *s, pfaff__node node, owner o)
+{
+    pfaff__graph *g = &s->graph;
+    if (pfaff__uses(g, node) & USES_UNRESOLVED) {
+        pfaff__node leaf = pfaff__find_leaf(g, node, USES_UNRESOLVED);
+        pfaff__cell cell = pfaff__cell_of(g, leaf);
+        while (cell.op == OP_RATE)
+            cell = pfaff__cell_of(g, cell.a);
+        if (cell.a == VAR_STATE || cell.a == VAR_ENERGY)
+            refuse_circle(s, leaf);
+        if (cell.a == VAR_INPUT)
+            pfaff__throw_at(&s->job, PFAFF_E_MODEL, o.place,
+                            "%s '%s' needs the time derivative of input '%s', which jumps whenever it is set; make it "
+                            "a 'state', with an input in its 'rate'",
+                            o.role, o.name, s->inputs.at[cell.b].name);
+        pfaff__throw_at(&s->job, PFAFF_E_MODEL, o.place,
+                        "%s '%s' needs the time derivative of an acceleration or a multiplier, which is not known",
+                        o.role, o.name);
+    }
+    if (!o.may_use_solution && pfaff__uses(g, node) & USES_SOLUTION)
+        pfaff__throw_at(&s->job, PFAFF_E_MODEL, o.place,
+                        "%s '%s' needs an acceleration or a multiplier, through the rate of a state; only outputs "
+                        "and rates may use those",
+                        o.role, o.name);
+}
+
+void pfaff__resolve_rates(pfaff_system *s)
+{
+    pfaff__rewriter rewriter = {.uses = USES_UNRESOLVED, .leaf = definition_of, .user = s};
+    for (pfaff__program p = PROGRAM_INERTIA; p < PROGRAMS; p++) {
+        for (size_t i = 0; i < s->results[p].count; i++) {
+            pfaff__node *node = &s->results[p].at[i];
+            if (pfaff__uses(&s->graph, *node) & (USES_UNRESOLVED | USES_SOLUTION)) {
+                *node = resolve(s, &rewriter, *node);
+                check(s, *node, owner_of(s, p, i));
+            }
+        }
+    }
+    for (size_t i = 0; i < s->starts.count; i++) {
+        pfaff__start *start = &s->starts.at[i];
+        owner o = {"this", "start", start->place, false};
+        check(s, start->left = resolve(s, &rewriter, start->left), o);
+        check(s, start->right = resolve(s, &rewriter, start->right), o);
+    }
+    for (size_t i = 0; i < s->states.count; i++) {
+        pfaff__entity *state = &s->states.at[i];
+        state->value = resolve(s, &rewriter, state->value);
+        check(s, state->value, (owner){"the start of", state->name, state->place, false});
+    }
+    for (size_t i = 0; i < s->requirements.count; i++) {
+        pfaff__requirement *requirement = &s->requirements.at[i];
+        requirement->margin = resolve(s, &rewriter, requirement->margin);
+        check(s, requirement->margin, (owner){"this", "body", requirement->place, false});
+    }
+    pfaff__rewriter_release(&s->graph, &rewriter);
+}

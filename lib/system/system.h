@@ -1,0 +1,192 @@
+/* A system: what the user wrote down, and the equations that compiling makes of it.
+ *
+ *     M q'' = F + A^T lambda,    A q'' + bias = 0
+ *
+ * A run's state is y = (q, q', z). */
+#ifndef PFAFF_SYSTEM_SYSTEM_H
+#define PFAFF_SYSTEM_SYSTEM_H
+
+#include "base/names.h"
+#include "code/tape.h"
+#include "expr/derivative.h"
+#include "expr/rotation.h"
+#include <stdatomic.h>
+
+/* A coordinate, state, parameter, input or output. */
+typedef struct {
+    const char *name;
+    pfaff__place place;
+    pfaff__node value, rate; /* PFAFF__NONE where there is none */
+} pfaff__entity;
+
+typedef PFAFF__LIST(pfaff__entity) pfaff__entities;
+
+struct pfaff_constraint {
+    const pfaff_system *system;
+    const char *name;
+    pfaff__place place;
+    pfaff_constraint_kind kind;
+    size_t first_row, rows;
+    bool is_vector;
+
+    /* Set only for a constraint from callbacks, which has at least one of the first two. */
+    pfaff_values_fn residual, bias;
+    pfaff_rows_fn coefficients;
+    void *user;
+};
+
+typedef struct {
+    const pfaff_constraint *constraint;
+    pfaff_constraint_kind kind;
+    pfaff__node residual;
+} pfaff__row;
+
+typedef struct {
+    pfaff_values_fn mass, force, energy;
+    void *user;
+} pfaff__dynamics;
+
+typedef struct {
+    pfaff__place place;
+    pfaff__node mass, at[3];
+    size_t dimensions;
+    pfaff__node inertia[9];          /* only the first in a plane */
+    pfaff__node angle;               /* in a plane; else PFAFF__NONE */
+    const pfaff__rotation *rotation; /* in space; else NULL */
+} pfaff__body;
+
+/* Forces, with the positions or the velocities that they work on. */
+typedef struct {
+    pfaff__nodes force, on;
+} pfaff__loads;
+
+typedef struct {
+    pfaff__place place;
+    pfaff__node left, right;
+    bool held;
+} pfaff__start;
+
+/* Something that must not be negative at the start. */
+typedef struct {
+    pfaff__place place;
+    pfaff__node margin;
+    const char *complaint;
+} pfaff__requirement;
+
+typedef struct {
+    const char *name, *formula;
+    bool used;
+} pfaff__override;
+
+/* Row i has the entries from first[i] up to first[i + 1]. */
+typedef struct {
+    PFAFF__LIST(uint32_t) first, column;
+} pfaff__pattern;
+
+/* A held start that is an equation, not the value of one variable. */
+typedef struct {
+    pfaff__place place;
+    bool on_velocities;
+} pfaff__condition;
+
+typedef enum {
+    PROGRAM_SETTLE,     /* parameters and inputs, from those that are given (the others are NaN) */
+    PROGRAM_START,      /* y as written, the end time, the requirements' margins */
+    PROGRAM_CONDITIONS, /* their residuals, then their gradients */
+    PROGRAM_INERTIA,    /* the lower triangle of M, then F */
+    PROGRAM_ROWS,       /* A, then bias, gap and slip of each row: see equations.h */
+    PROGRAM_RATES,      /* z' */
+    PROGRAM_OUTPUTS,    /* the outputs, then the energy */
+    PROGRAMS
+} pfaff__program;
+
+enum { CONTROL_DAMPING, CONTROL_STIFFNESS, CONTROL_STEP, CONTROLS };
+enum { PFAFF__QUANTITIES = PFAFF_COLUMNS + 1 };
+
+struct pfaff_system {
+    pfaff__host host;
+    pfaff__job job;
+    pfaff__heap heap;
+    pfaff__message message;
+    pfaff_status spoiled; /* the first failure of building */
+    bool compiled;
+    atomic_size_t *owners;
+    void *scope; /* the names of the model language */
+
+    /* As written. */
+    pfaff__graph graph;
+    pfaff__entities coordinates, states, parameters, inputs, outputs;
+    pfaff__node lagrangian, dissipation, until, gravity[3];
+    size_t gravity_dimensions;
+    pfaff__place gravity_place;
+    pfaff__loads on_positions, on_velocities;
+    PFAFF__LIST(pfaff__body) bodies;
+    PFAFF__LIST(pfaff_constraint *) constraints;
+    pfaff__names constraint_names;
+    PFAFF__LIST(pfaff__row) rows;
+    PFAFF__LIST(pfaff__dynamics) dynamics;
+    PFAFF__LIST(pfaff__start) starts;
+    PFAFF__LIST(pfaff__requirement) requirements;
+    PFAFF__LIST(pfaff__override) overrides;
+    pfaff__partials partials; /* scratch */
+    bool has_callbacks;
+
+    /* As compiled. */
+    size_t n, m, ny;
+    pfaff__layout layout;
+    size_t setting_length;
+    pfaff__pattern mass, jacobian, condition_gradient;
+    PFAFF__LIST(pfaff__condition) conditions;
+    bool *held; /* by entry of y */
+    bool has_energy, follows_time, states_follow_coordinates;
+    pfaff__node energy;
+    pfaff__nodes results[PROGRAMS];
+    pfaff__tape tape[PROGRAMS];
+
+    const char **names[PFAFF__QUANTITIES];
+    size_t count[PFAFF__QUANTITIES];
+    pfaff__names index;
+};
+
+/* The arrays that make up PFAFF_COLUMNS. */
+#define PFAFF__COLUMN_ORDER \
+    { PFAFF_TIME, PFAFF_POSITIONS, PFAFF_VELOCITIES, PFAFF_MULTIPLIERS, PFAFF_STATES, PFAFF_INPUTS, PFAFF_OUTPUTS, PFAFF_ENERGY }
+
+/* system.c */
+/* Runs a step of building on a system that is open to it. A failure spoils the system. */
+pfaff_status pfaff__system_build(pfaff_system *system, void (*work)(void *argument), void *argument);
+void pfaff__system_share(const pfaff_system *system);
+void pfaff__system_release(const pfaff_system *system);
+
+/* model.c; these throw. Names must live as long as the system. */
+pfaff__node pfaff__add_variable(pfaff_system *s, pfaff__kind kind, const char *name, pfaff__place place,
+                                pfaff__node value);
+/* Leaves the rows to be filled by pfaff__set_row. */
+pfaff_constraint *pfaff__add_constraint(pfaff_system *s, const char *name, pfaff__place place, size_t rows);
+void pfaff__set_row(pfaff_system *s, pfaff_constraint *constraint, size_t index, pfaff__node residual);
+void pfaff__add_force(pfaff_system *s, pfaff__node force, pfaff__node on, bool on_velocity);
+void pfaff__require(pfaff_system *s, pfaff__place place, pfaff__node margin, const char *complaint);
+/* Leaves the row of A in s->partials. */
+void pfaff__row_gradient(pfaff_system *s, const pfaff__row *row);
+pfaff__node pfaff__reaction(pfaff_system *s, const pfaff_constraint *constraint, size_t coordinate);
+
+/* body.c */
+void pfaff__add_body(pfaff_system *s, const pfaff__body *body);
+void pfaff__require_rotation(pfaff_system *s, pfaff__place place, const pfaff__rotation *rotation);
+/* Adds each body to s->lagrangian, or else its inertial forces to the loads and its energies to the result. */
+pfaff__node pfaff__expand_bodies(pfaff_system *s);
+
+/* The stages of compiling, in order. */
+void pfaff__derive_motion(pfaff_system *s);  /* lagrange.c */
+void pfaff__resolve_rates(pfaff_system *s);  /* resolve.c; also gives the starts their rates */
+void pfaff__derive_start(pfaff_system *s);   /* start.c */
+void pfaff__name_quantities(pfaff_system *s); /* quantities.c */
+
+/* quantities.c */
+/* ".x" for the first of two or three, "[4]" for the fourth of more. */
+const char *pfaff__component_suffix(pfaff__heap *heap, size_t index, size_t count);
+const char *pfaff__name_in_y(const pfaff_system *s, size_t index);
+/* The coordinate or the row that an entry of a sparse matrix lies in. */
+size_t pfaff__row_of_entry(const pfaff__pattern *pattern, size_t entry);
+
+#endif
