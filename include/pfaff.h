@@ -333,7 +333,8 @@ PFAFF_API pfaff_status pfaff_system_add_force(pfaff_system *system, const char *
  * @param equation Such as "x^2 + y^2 = l^2".
  * @return A status.
  */
-PFAFF_API pfaff_status pfaff_system_add_constraint(pfaff_system *system, const char *name, const char *equation);
+PFAFF_API pfaff_status pfaff_system_add_constraint(pfaff_system *system, const char *name,
+                                                   const char *equation);
 
 /**
  * @brief Add an output, as `output` does.
@@ -421,7 +422,8 @@ PFAFF_API pfaff_status pfaff_system_add_holonomic(pfaff_system *system, const ch
  * @param name         The constraint's name.
  * @param rows         The number of equations.
  * @param coefficients Gives a and a0, from the time, the coordinates and the parameters alone.
- * @param bias         Gives `a' q' + a0'`, and is checked whenever a run starts; or NULL for finite differences.
+ * @param bias         Gives `a' q' + a0'`, and is checked whenever a run starts; or NULL for finite
+ * differences.
  * @param user         Passed to both.
  * @return A status.
  */
@@ -601,7 +603,8 @@ PFAFF_API pfaff_status pfaff_integrator_set_stabilization(pfaff_integrator *run,
                                                           pfaff_stabilization stabilization);
 
 /**
- * @brief Give Baumgarte's gains, for `g'' + 2 alpha g' + beta^2 g = 0` and, on velocities, `f' + 2 alpha f = 0`.
+ * @brief Give Baumgarte's gains, for `g'' + 2 alpha g' + beta^2 g = 0` and, on velocities, `f' + 2 alpha f =
+ * 0`.
  *
  * They act under ::PFAFF_STABILIZE_BAUMGARTE and ::PFAFF_STABILIZE_BOTH. Two zeros make them automatic again.
  * @param run   An integrator.
@@ -626,7 +629,8 @@ PFAFF_API pfaff_status pfaff_integrator_set_engine(pfaff_integrator *run, pfaff_
  * @param user    Passed to it.
  * @return A status.
  */
-PFAFF_API pfaff_status pfaff_integrator_set_monitor(pfaff_integrator *run, pfaff_monitor_fn monitor, void *user);
+PFAFF_API pfaff_status pfaff_integrator_set_monitor(pfaff_integrator *run, pfaff_monitor_fn monitor,
+                                                    void *user);
 
 /**
  * @brief Go to the model's start at t = 0: assemble it with the present parameters, and generate code.
@@ -710,14 +714,14 @@ PFAFF_API double pfaff_integrator_end_time(pfaff_integrator *run);
 
 /** Figures about a run since its start. */
 typedef enum pfaff_statistic {
-    PFAFF_STAT_STEPS = 0,             /**< Steps taken. */
-    PFAFF_STAT_REJECTED = 1,          /**< Steps tried in vain. */
-    PFAFF_STAT_EVALUATIONS = 2,       /**< Solutions for the accelerations. */
-    PFAFF_STAT_PIVOTED = 3,           /**< Those of them that went through LAPACK. */
-    PFAFF_STAT_RESIDUAL = 4,          /**< The worst residual in any state that was read or reported. */
-    PFAFF_STAT_POSITIONS_MOVED = 5,   /**< The Euclidean distance that the last assembly moved them. */
-    PFAFF_STAT_VELOCITIES_MOVED = 6,  /**< The same for the velocities. */
-    PFAFF_STAT_RANK = 7,              /**< The number of independent constraint rows. */
+    PFAFF_STAT_STEPS = 0,            /**< Steps taken. */
+    PFAFF_STAT_REJECTED = 1,         /**< Steps tried in vain. */
+    PFAFF_STAT_EVALUATIONS = 2,      /**< Solutions for the accelerations. */
+    PFAFF_STAT_PIVOTED = 3,          /**< Those of them that went through LAPACK. */
+    PFAFF_STAT_RESIDUAL = 4,         /**< The worst residual in any state that was read or reported. */
+    PFAFF_STAT_POSITIONS_MOVED = 5,  /**< The Euclidean distance that the last assembly moved them. */
+    PFAFF_STAT_VELOCITIES_MOVED = 6, /**< The same for the velocities. */
+    PFAFF_STAT_RANK = 7,             /**< The number of independent constraint rows. */
 } pfaff_statistic;
 
 /**

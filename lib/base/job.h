@@ -1,7 +1,7 @@
 /* Building work: reading, deriving, generating code.
  *
- * A failure there jumps straight back to pfaff__protect. Nothing leaks, since every block belongs to a heap that
- * is released whole, and no jump crosses a frame of the host's. Stepping uses none of this. */
+ * A failure there jumps straight back to pfaff__protect. Nothing leaks, since every block belongs to a heap
+ * that is released whole, and no jump crosses a frame of the host's. Stepping uses none of this. */
 #ifndef PFAFF_BASE_JOB_H
 #define PFAFF_BASE_JOB_H
 
@@ -49,20 +49,20 @@ void pfaff__heap_release(pfaff__heap *heap, const pfaff__host *host);
 char *pfaff__read_file(pfaff__heap *heap, const char *path, size_t *length);
 
 #define PFAFF__NEW(heap, type, count) ((type *)pfaff__take(heap, count, sizeof(type)))
-#define PFAFF__LIST(type) \
-    struct { \
-        type *at; \
+#define PFAFF__LIST(type)   \
+    struct {                \
+        type *at;           \
         size_t count, room; \
     }
 #define PFAFF__RESERVE(heap, list, needed) \
     ((list).at = pfaff__reserve(heap, (list).at, &(list).room, needed, sizeof *(list).at))
 /* The item must not be computed from calls that grow the same list. */
-#define PFAFF__PUSH(heap, list, ...) \
-    do { \
-        if ((list).count == (list).room) \
+#define PFAFF__PUSH(heap, list, ...)                      \
+    do {                                                  \
+        if ((list).count == (list).room)                  \
             PFAFF__RESERVE(heap, list, (list).count + 1); \
-        (list).at[(list).count] = (__VA_ARGS__); \
-        (list).count++; \
+        (list).at[(list).count] = (__VA_ARGS__);          \
+        (list).count++;                                   \
     } while (0)
 
 #endif

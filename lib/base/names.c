@@ -72,7 +72,8 @@ static size_t distance(const char *a, size_t na, const char *b, size_t nb)
         size_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *older = rows[(i + 1) % 3];
         row[0] = EDIT * i;
         for (size_t j = 1; j <= nb; j++) {
-            row[j] = least(least(row[j - 1], above[j]) + EDIT, above[j - 1] + replacement_cost(a[i - 1], b[j - 1]));
+            row[j] =
+                least(least(row[j - 1], above[j]) + EDIT, above[j - 1] + replacement_cost(a[i - 1], b[j - 1]));
             if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
                 row[j] = least(row[j], older[j - 2] + EDIT);
         }

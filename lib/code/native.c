@@ -5,7 +5,8 @@
 #include "expr/arithmetic.h"
 #include <string.h>
 
-/* Beyond the tape's own: a*b + c with signs, both of sine (here) and cosine (slot b) or the reverse, nothing. */
+/* Beyond the tape's own: a*b + c with signs, both of sine (here) and cosine (slot b) or the reverse, nothing.
+ */
 enum { OP_FUSED = OP_SELECT + 1, OP_SINCOS, OP_COSSIN, OP_SKIP };
 enum { SPARE = PFAFF__SPARE_REGISTER };
 

@@ -1,4 +1,5 @@
-/* Register allocation for straight code: when none is free, the value needed latest gives way (Belady's rule). */
+/* Register allocation for straight code: when none is free, the value needed latest gives way (Belady's rule).
+ */
 #ifndef PFAFF_CODE_REGISTERS_H
 #define PFAFF_CODE_REGISTERS_H
 
@@ -35,7 +36,8 @@ uint32_t pfaff__registers_slot(pfaff__registers *r, uint32_t value);
 void pfaff__registers_bind(pfaff__registers *r, uint32_t value, unsigned number);
 /* Frees what a value holds, if it has no next use. */
 void pfaff__registers_retire(pfaff__registers *r, uint32_t value);
-/* Ahead of a call: stores every live value. They can still be read from their registers until the forgetting. */
+/* Ahead of a call: stores every live value. They can still be read from their registers until the forgetting.
+ */
 void pfaff__registers_save(pfaff__registers *r);
 void pfaff__registers_forget(pfaff__registers *r);
 

@@ -52,5 +52,6 @@ pfaff__tape pfaff__tape_record(pfaff__graph *g, pfaff__heap *heap, const pfaff__
     for (size_t i = 0; i < count; i++)
         output[i] = slot[roots[i]];
     pfaff__give_back(g->heap, slot);
-    return (pfaff__tape){.code = code, .output = output, .fixed = fixed, .length = order->count, .outputs = count};
+    return (pfaff__tape){
+        .code = code, .output = output, .fixed = fixed, .length = order->count, .outputs = count};
 }

@@ -1,4 +1,5 @@
-/* A graph's outputs as a straight list of instructions, and the interpreter that every engine must agree with. */
+/* A graph's outputs as a straight list of instructions, and the interpreter that every engine must agree with.
+ */
 #ifndef PFAFF_CODE_TAPE_H
 #define PFAFF_CODE_TAPE_H
 
@@ -30,9 +31,10 @@ static inline size_t pfaff__tape_work(const pfaff__tape *tape)
 }
 
 void pfaff__tape_prepare(const pfaff__tape *tape, const double *setting, double *work);
-void pfaff__tape_run(const pfaff__tape *tape, const double *y, double *out, const double *setting, double *work);
-/* After pfaff__tape_run: how far rounding can have moved each output, if y is uncertain by its last digit and by
- * `slack`. `bounds` is scratch as long as the work. */
+void pfaff__tape_run(const pfaff__tape *tape, const double *y, double *out, const double *setting,
+                     double *work);
+/* After pfaff__tape_run: how far rounding can have moved each output, if y is uncertain by its last digit and
+ * by `slack`. `bounds` is scratch as long as the work. */
 void pfaff__tape_rounding(const pfaff__tape *tape, const double *slack, const double *work, double *bounds,
                           double *out);
 

@@ -12,7 +12,14 @@ typedef struct {
 } pfaff__x86;
 
 /* The four arguments of generated code, kept in registers that calls preserve, and the constants below. */
-typedef enum { X86_Y = 3, X86_SETTING = 14, X86_OUT = 15, X86_WORK = 5, X86_POOL = 16, X86_REGISTER } pfaff__x86_base;
+typedef enum {
+    X86_Y = 3,
+    X86_SETTING = 14,
+    X86_OUT = 15,
+    X86_WORK = 5,
+    X86_POOL = 16,
+    X86_REGISTER
+} pfaff__x86_base;
 enum { X86_SIGN_BIT = 0, X86_OTHER_BITS = 2, X86_ONE = 4, X86_ZERO = 6 };
 enum { X86_ENTRY = 64 }; /* the code follows the constants */
 

@@ -127,7 +127,8 @@ static pfaff__node rate_along(pfaff__graph *g, pfaff__node root, bool coasting)
     for (size_t i = 0; i < g->order.count; i++) {
         pfaff__node node = g->order.at[i];
         bool leaf = pfaff__arity(pfaff__cell_of(g, node).op) == 0;
-        pfaff__map_set(g, rates, node, leaf ? rate_of_leaf(g, node, coasting) : rate_of_operation(g, rates, node));
+        pfaff__map_set(g, rates, node,
+                       leaf ? rate_of_leaf(g, node, coasting) : rate_of_operation(g, rates, node));
     }
     return known_rate(rates, root);
 }

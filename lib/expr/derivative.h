@@ -17,8 +17,9 @@ typedef struct {
 
 typedef PFAFF__LIST(pfaff__partial) pfaff__partials;
 
-/* Lists the nonzero sums of weights[k] * d(roots[k])/dx, for the variables x of the kinds in `uses`. The weights
- * are not differentiated. It is one backward sweep, which costs as much as the part of the graph that it sees. */
+/* Lists the nonzero sums of weights[k] * d(roots[k])/dx, for the variables x of the kinds in `uses`. The
+ * weights are not differentiated. It is one backward sweep, which costs as much as the part of the graph that
+ * it sees. */
 void pfaff__pull_back(pfaff__graph *g, const pfaff__node *roots, const pfaff__node *weights, size_t count,
                       unsigned uses, pfaff__partials *partials);
 void pfaff__gradient(pfaff__graph *g, pfaff__node root, unsigned uses, pfaff__partials *partials);

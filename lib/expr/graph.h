@@ -164,8 +164,8 @@ pfaff__node pfaff__dot(pfaff__graph *g, const pfaff__node *a, const pfaff__node 
 /* walk.c */
 /* Lists, operands first, the nodes below the roots that depend on `uses` (all, if it is 0) and are not in
  * `known`, which may be NULL. */
-void pfaff__walk(pfaff__graph *g, const pfaff__node *roots, size_t count, unsigned uses, const pfaff__map *known,
-                 pfaff__nodes *order);
+void pfaff__walk(pfaff__graph *g, const pfaff__node *roots, size_t count, unsigned uses,
+                 const pfaff__map *known, pfaff__nodes *order);
 
 /* Replaces leaves of the kinds in `uses`. Images are remembered from one root to the next. */
 typedef struct {

@@ -14,8 +14,8 @@ void pfaff__cross(pfaff__graph *g, const pfaff__node a[3], const pfaff__node b[3
     }
 }
 
-void pfaff__matrix_product(pfaff__graph *g, const pfaff__node *a, const pfaff__node *b, size_t rows, size_t inner,
-                           size_t columns, pfaff__node *result)
+void pfaff__matrix_product(pfaff__graph *g, const pfaff__node *a, const pfaff__node *b, size_t rows,
+                           size_t inner, size_t columns, pfaff__node *result)
 {
     for (size_t i = 0; i < rows; i++) {
         for (size_t j = 0; j < columns; j++) {
@@ -44,7 +44,8 @@ static void axial_vector(pfaff__graph *g, const pfaff__node a[9], const pfaff__n
     }
 }
 
-const pfaff__rotation *pfaff__rotation_about(pfaff__graph *g, pfaff__heap *heap, unsigned axis, pfaff__node angle)
+const pfaff__rotation *pfaff__rotation_about(pfaff__graph *g, pfaff__heap *heap, unsigned axis,
+                                             pfaff__node angle)
 {
     pfaff__rotation *r = PFAFF__NEW(heap, pfaff__rotation, 1);
     *r = (pfaff__rotation){.factors = 1, .exact = true, .axis = axis, .angle = angle};
@@ -95,7 +96,8 @@ static const pfaff__rotation *append(pfaff__graph *g, pfaff__heap *heap, const p
     return r;
 }
 
-static const pfaff__rotation *last_factor(pfaff__graph *g, pfaff__heap *heap, const pfaff__rotation *r, bool undo)
+static const pfaff__rotation *last_factor(pfaff__graph *g, pfaff__heap *heap, const pfaff__rotation *r,
+                                          bool undo)
 {
     if (r->axis != PFAFF__NO_AXIS)
         return pfaff__rotation_about(g, heap, r->axis, undo ? pfaff__neg(g, r->angle) : r->angle);

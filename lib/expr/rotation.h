@@ -1,4 +1,5 @@
-/* Rotations as products of their factors, so that an angular velocity is a short sum with no sines that cancel. */
+/* Rotations as products of their factors, so that an angular velocity is a short sum with no sines that cancel.
+ */
 #ifndef PFAFF_EXPR_ROTATION_H
 #define PFAFF_EXPR_ROTATION_H
 
@@ -19,7 +20,8 @@ typedef struct pfaff__rotation {
 } pfaff__rotation;
 
 /* Results live in `heap`. */
-const pfaff__rotation *pfaff__rotation_about(pfaff__graph *g, pfaff__heap *heap, unsigned axis, pfaff__node angle);
+const pfaff__rotation *pfaff__rotation_about(pfaff__graph *g, pfaff__heap *heap, unsigned axis,
+                                             pfaff__node angle);
 const pfaff__rotation *pfaff__rotation_from(pfaff__graph *g, pfaff__heap *heap, const pfaff__node matrix[9]);
 const pfaff__rotation *pfaff__rotation_product(pfaff__graph *g, pfaff__heap *heap, const pfaff__rotation *first,
                                                const pfaff__rotation *second);
@@ -27,7 +29,7 @@ const pfaff__rotation *pfaff__rotation_inverse(pfaff__graph *g, pfaff__heap *hea
 
 void pfaff__cross(pfaff__graph *g, const pfaff__node a[3], const pfaff__node b[3], pfaff__node result[3]);
 /* result = a b, all stored by rows, with a of size rows by inner. */
-void pfaff__matrix_product(pfaff__graph *g, const pfaff__node *a, const pfaff__node *b, size_t rows, size_t inner,
-                           size_t columns, pfaff__node *result);
+void pfaff__matrix_product(pfaff__graph *g, const pfaff__node *a, const pfaff__node *b, size_t rows,
+                           size_t inner, size_t columns, pfaff__node *result);
 
 #endif

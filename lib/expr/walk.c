@@ -7,8 +7,8 @@ static bool is_wanted(const pfaff__graph *g, pfaff__node node, unsigned uses, co
            (!known || pfaff__map_get(known, node) == PFAFF__NONE);
 }
 
-void pfaff__walk(pfaff__graph *g, const pfaff__node *roots, size_t count, unsigned uses, const pfaff__map *known,
-                 pfaff__nodes *order)
+void pfaff__walk(pfaff__graph *g, const pfaff__node *roots, size_t count, unsigned uses,
+                 const pfaff__map *known, pfaff__nodes *order)
 {
     g->visit++;
     order->count = g->stack.count = 0;

@@ -1,4 +1,5 @@
-/* The public calls that take text. Each is a statement of the language, so there is one reader and one meaning. */
+/* The public calls that take text. Each is a statement of the language, so there is one reader and one meaning.
+ */
 #include "base/number.h"
 #include "lang/parser.h"
 #include <string.h>
@@ -37,7 +38,8 @@ static void read_text(void *argument)
     const request *r = argument;
     check_given(r);
     pfaff__parser p = pfaff__parser_of(r->system);
-    const char *text = pfaff__print(&r->system->job.scratch, "%s%s%s%s", r->word, r->first, r->between, r->second);
+    const char *text =
+        pfaff__print(&r->system->job.scratch, "%s%s%s%s", r->word, r->first, r->between, r->second);
     p.token = pfaff__read_text(&p, "<text>", text);
     for (const pfaff__token *token = p.token; r->word[0] && token[1].kind != TOKEN_END; token++) {
         if (token[0].kind == TOKEN_LINE && token[1].kind != TOKEN_LINE)
@@ -46,7 +48,8 @@ static void read_text(void *argument)
     pfaff__parse_statements(&p);
 }
 
-static pfaff_status add(pfaff_system *system, const char *word, const char *first, const char *between, const char *second)
+static pfaff_status add(pfaff_system *system, const char *word, const char *first, const char *between,
+                        const char *second)
 {
     return pfaff__system_build(system, read_text, &(request){system, word, first, between, second, NULL});
 }
@@ -134,7 +137,8 @@ static void note_override(void *argument)
 
 pfaff_status pfaff_system_override(pfaff_system *system, const char *name, const char *formula)
 {
-    return pfaff__system_build(system, note_override, &(request){.system = system, .first = name, .second = formula});
+    return pfaff__system_build(system, note_override,
+                               &(request){.system = system, .first = name, .second = formula});
 }
 
 static pfaff__node default_of(void *user, pfaff__node leaf)

@@ -14,7 +14,8 @@ static pfaff__value parse_settable(pfaff__parser *p, const char *name, unsigned 
             continue;
         s->overrides.at[i].used = true;
         pfaff__parser other = *p;
-        other.token = pfaff__read_text(p, pfaff__print(p->heap, "<value of %s>", name), s->overrides.at[i].formula);
+        other.token =
+            pfaff__read_text(p, pfaff__print(p->heap, "<value of %s>", name), s->overrides.at[i].formula);
         const pfaff__token *at = other.token;
         pfaff__value given = pfaff__parse_limited(&other, allowed, what);
         pfaff__same_shape(p, at, v, given);
@@ -33,12 +34,14 @@ static const char *name_of_cell(pfaff__parser *p, const char *name, pfaff__value
 }
 
 /* A vector makes one variable of each component. */
-static void declare(pfaff__parser *p, pfaff__kind kind, const pfaff__label *label, const char *name, pfaff__value v)
+static void declare(pfaff__parser *p, pfaff__kind kind, const pfaff__label *label, const char *name,
+                    pfaff__value v)
 {
     pfaff__node *cells;
     pfaff__value variables = pfaff__array(p, v.shape, v.rows, v.columns, &cells);
     for (size_t i = 0; i < pfaff__size(v); i++)
-        cells[i] = pfaff__add_variable(p->system, kind, name_of_cell(p, name, v, i), label->stem->place, pfaff__cell_at(v, i));
+        cells[i] = pfaff__add_variable(p->system, kind, name_of_cell(p, name, v, i), label->stem->place,
+                                       pfaff__cell_at(v, i));
     pfaff__define(p, label, name, (pfaff__symbol){.value = v.cells ? variables : pfaff__scalar(cells[0])});
 }
 
@@ -73,7 +76,8 @@ void pfaff__parse_state(pfaff__parser *p)
     pfaff__label label = pfaff__parse_label(p, "the name of a state");
     const char *name = pfaff__spell_kept(p, &label);
     pfaff__expect(p, '=', "'=' and the value at the start");
-    declare(p, VAR_STATE, &label, name, pfaff__parse_limited(p, USES_STATE & ~USES_RATE, "the start of a state"));
+    declare(p, VAR_STATE, &label, name,
+            pfaff__parse_limited(p, USES_STATE & ~USES_RATE, "the start of a state"));
 }
 
 void pfaff__parse_rate(pfaff__parser *p)
@@ -114,7 +118,8 @@ void pfaff__parse_coord(pfaff__parser *p)
         PFAFF__ERROR(p, p->token, "a coordinate takes its value in a 'start' or a 'guess' statement");
     size_t limit = p->system->host.limit[PFAFF_LIMIT_RANGE];
     if (members > (double)limit)
-        pfaff__throw_at(&p->system->job, PFAFF_E_LIMIT, label.stem->place, "these ranges are past the limit of %zu", limit);
+        pfaff__throw_at(&p->system->job, PFAFF_E_LIMIT, label.stem->place,
+                        "these ranges are past the limit of %zu", limit);
     for (size_t i = 0; i < (size_t)members; i++) {
         declare(p, VAR_POSITION, &label, pfaff__spell_kept(p, &label), pfaff__scalar(PFAFF__NONE));
         for (size_t k = label.count; k-- > 0 && ++label.index[k] > last[k];)
@@ -134,10 +139,12 @@ static bool is_known(pfaff__parser *p, const pfaff__token *name)
         if (pfaff__is_word(name, words[i]))
             return true;
     }
-    bool of_constraint = name[-1].kind == '(' && (pfaff__is_word(name - 2, "lambda") || pfaff__is_word(name - 2, "reaction"));
+    bool of_constraint =
+        name[-1].kind == '(' && (pfaff__is_word(name - 2, "lambda") || pfaff__is_word(name - 2, "reaction"));
     const char *text = pfaff__token_text(name);
     return name[-1].kind == '.' || of_constraint || pfaff__find_local(p, name) || pfaff__is_stem(p, name) ||
-           pfaff__find_symbol(p, text, name->length) || pfaff__names_find(&p->scope->bodies, text, name->length) ||
+           pfaff__find_symbol(p, text, name->length) ||
+           pfaff__names_find(&p->scope->bodies, text, name->length) ||
            (name[1].kind == '(' && pfaff__is_builtin(name));
 }
 

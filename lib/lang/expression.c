@@ -16,7 +16,8 @@ static pfaff__value parse_list(pfaff__parser *p)
         if (item.shape != VALUE_VECTOR)
             pfaff__as_number(p, at, item);
         if (item.shape != first.shape || item.rows != first.rows)
-            PFAFF__ERROR(p, at, "expected %s like the first, not %s", pfaff__describe(p, first), pfaff__describe(p, item));
+            PFAFF__ERROR(p, at, "expected %s like the first, not %s", pfaff__describe(p, first),
+                         pfaff__describe(p, item));
         for (size_t i = 0; i < item.rows; i++)
             PFAFF__PUSH(scratch, cells, pfaff__cell_at(item, i));
     } while (pfaff__accept(p, ','));
@@ -37,7 +38,8 @@ static pfaff__value parse_primary(pfaff__parser *p)
         return parse_list(p);
     if (pfaff__accept(p, '(')) {
         pfaff__value inner = pfaff__parse_expression(p);
-        pfaff__expect(p, ')', p->token->kind == ',' ? "')' (a vector takes square brackets, a decimal a point)" : "')'");
+        pfaff__expect(
+            p, ')', p->token->kind == ',' ? "')' (a vector takes square brackets, a decimal a point)" : "')'");
         return inner;
     }
     if (p->token->kind != TOKEN_NAME)
@@ -58,7 +60,10 @@ static pfaff__value parse_indices(pfaff__parser *p, pfaff__value v)
 static pfaff__value parse_axis(pfaff__parser *p, pfaff__value v)
 {
     const pfaff__token *at = p->token;
-    int64_t index = pfaff__accept_word(p, "x") ? 1 : pfaff__accept_word(p, "y") ? 2 : pfaff__accept_word(p, "z") ? 3 : 0;
+    int64_t index = pfaff__accept_word(p, "x")   ? 1
+                    : pfaff__accept_word(p, "y") ? 2
+                    : pfaff__accept_word(p, "z") ? 3
+                                                 : 0;
     if (!index)
         pfaff__unexpected(p, "x, y or z after the point");
     if (v.shape != VALUE_VECTOR || index > v.rows)

@@ -54,7 +54,8 @@ static pfaff__value cross(pfaff__parser *p, const call *c)
     size_t size[2];
     for (size_t k = 0; k < 2; k++) {
         pfaff__value v = c->argument[k];
-        size[k] = v.shape == VALUE_NUMBER || (v.shape == VALUE_VECTOR && v.rows > 1 && v.rows <= 3) ? v.rows : 0;
+        size[k] =
+            v.shape == VALUE_NUMBER || (v.shape == VALUE_VECTOR && v.rows > 1 && v.rows <= 3) ? v.rows : 0;
         for (size_t i = 0; i < size[k]; i++)
             whole[k][size[k] == 1 ? 2 : i] = pfaff__cell_at(v, i);
     }
@@ -161,7 +162,8 @@ static pfaff__value choose(pfaff__parser *p, const call *c)
 
 static pfaff__value sum(pfaff__parser *p, const call *c)
 {
-    pfaff__local index = {.outer = p->locals, .name = pfaff__expect(p, TOKEN_NAME, "an index, as in sum(i in 1..N, x[i])")};
+    pfaff__local index = {.outer = p->locals,
+                          .name = pfaff__expect(p, TOKEN_NAME, "an index, as in sum(i in 1..N, x[i])")};
     if (!pfaff__accept_word(p, "in"))
         pfaff__unexpected(p, "'in', as in sum(i in 1..N, x[i])");
     int64_t first, last;
@@ -197,7 +199,8 @@ static pfaff__value reaction(pfaff__parser *p, const call *c)
 {
     const pfaff_constraint *constraint = pfaff__parse_constraint_name(p);
     if (constraint->residual || constraint->coefficients)
-        PFAFF__ERROR(p, c->name, "'%s' comes from a callback; ask the integrator for its reaction", constraint->name);
+        PFAFF__ERROR(p, c->name, "'%s' comes from a callback; ask the integrator for its reaction",
+                     constraint->name);
     const pfaff__token *at = pfaff__expect(p, ',', "',' and a coordinate") + 1;
     pfaff__value on = pfaff__parse_side(p);
     pfaff__node *cells;
@@ -220,17 +223,38 @@ typedef struct {
 } builtin;
 
 static const builtin builtins[] = {
-    {"sin", elementary, 1, 1, OP_SIN},   {"cos", elementary, 1, 1, OP_COS},     {"tan", elementary, 1, 1, OP_TAN},
-    {"asin", elementary, 1, 1, OP_ASIN}, {"acos", elementary, 1, 1, OP_ACOS},   {"atan", elementary, 1, 1, OP_ATAN},
-    {"sinh", elementary, 1, 1, OP_SINH}, {"cosh", elementary, 1, 1, OP_COSH},   {"tanh", elementary, 1, 1, OP_TANH},
-    {"exp", elementary, 1, 1, OP_EXP},   {"log", elementary, 1, 1, OP_LOG},     {"sqrt", elementary, 1, 1, OP_SQRT},
-    {"abs", elementary, 1, 1, OP_ABS},   {"sign", elementary, 1, 1, OP_SIGN},   {"atan2", elementary, 2, 2, OP_ATAN2},
-    {"min", elementary, 2, ANY, OP_MIN}, {"max", elementary, 2, ANY, OP_MAX},   {"dot", dot, 2, 2, 0},
-    {"cross", cross, 2, 2, 0},           {"norm", norm, 1, 1, 0},               {"transpose", transpose, 1, 1, 0},
-    {"diag", diag, 1, ANY, 0},           {"rot", turn, 1, 1, IN_PLANE},         {"rotx", turn, 1, 1, 0},
-    {"roty", turn, 1, 1, 1},             {"rotz", turn, 1, 1, 2},               {"quat", quat, 4, 4, 0},
-    {"omega", omega, 1, 1, 0},           {"if", choose, OWN_SYNTAX, 0, 0},      {"sum", sum, OWN_SYNTAX, 0, 0},
-    {"lambda", lambda, OWN_SYNTAX, 0, 0}, {"reaction", reaction, OWN_SYNTAX, 0, 0},
+    {"sin", elementary, 1, 1, OP_SIN},
+    {"cos", elementary, 1, 1, OP_COS},
+    {"tan", elementary, 1, 1, OP_TAN},
+    {"asin", elementary, 1, 1, OP_ASIN},
+    {"acos", elementary, 1, 1, OP_ACOS},
+    {"atan", elementary, 1, 1, OP_ATAN},
+    {"sinh", elementary, 1, 1, OP_SINH},
+    {"cosh", elementary, 1, 1, OP_COSH},
+    {"tanh", elementary, 1, 1, OP_TANH},
+    {"exp", elementary, 1, 1, OP_EXP},
+    {"log", elementary, 1, 1, OP_LOG},
+    {"sqrt", elementary, 1, 1, OP_SQRT},
+    {"abs", elementary, 1, 1, OP_ABS},
+    {"sign", elementary, 1, 1, OP_SIGN},
+    {"atan2", elementary, 2, 2, OP_ATAN2},
+    {"min", elementary, 2, ANY, OP_MIN},
+    {"max", elementary, 2, ANY, OP_MAX},
+    {"dot", dot, 2, 2, 0},
+    {"cross", cross, 2, 2, 0},
+    {"norm", norm, 1, 1, 0},
+    {"transpose", transpose, 1, 1, 0},
+    {"diag", diag, 1, ANY, 0},
+    {"rot", turn, 1, 1, IN_PLANE},
+    {"rotx", turn, 1, 1, 0},
+    {"roty", turn, 1, 1, 1},
+    {"rotz", turn, 1, 1, 2},
+    {"quat", quat, 4, 4, 0},
+    {"omega", omega, 1, 1, 0},
+    {"if", choose, OWN_SYNTAX, 0, 0},
+    {"sum", sum, OWN_SYNTAX, 0, 0},
+    {"lambda", lambda, OWN_SYNTAX, 0, 0},
+    {"reaction", reaction, OWN_SYNTAX, 0, 0},
 };
 
 static const builtin *find_builtin(const pfaff__token *name)
@@ -302,13 +326,16 @@ pfaff__value pfaff__parse_call(pfaff__parser *p)
     const pfaff__symbol *function = pfaff__find_symbol(p, pfaff__token_text(c.name), c.name->length);
     const builtin *known = function && function->body ? NULL : find_builtin(c.name);
     if (!known && !(function && function->body)) {
-        if (function || pfaff__find_local(p, c.name) || pfaff__is_word(c.name, "t") || pfaff__is_word(c.name, "pi"))
-            PFAFF__ERROR(p, c.name, "'%s' is not a function; for a product, write a '*' after it", pfaff__word(p, c.name));
+        if (function || pfaff__find_local(p, c.name) || pfaff__is_word(c.name, "t") ||
+            pfaff__is_word(c.name, "pi"))
+            PFAFF__ERROR(p, c.name, "'%s' is not a function; for a product, write a '*' after it",
+                         pfaff__word(p, c.name));
         pfaff__unknown_name(p, c.name, pfaff__word(p, c.name));
     }
     p->token += 2;
     c.variant = known ? known->variant : 0;
-    pfaff__value result = known && known->least == OWN_SYNTAX ? known->apply(p, &c) : apply(p, &c, function, known);
+    pfaff__value result =
+        known && known->least == OWN_SYNTAX ? known->apply(p, &c) : apply(p, &c, function, known);
     pfaff__expect(p, ')', "')'");
     return result;
 }

@@ -41,11 +41,25 @@ static int typographic(uint32_t code)
         uint32_t from, to;
         int kind;
     } signs[] = {
-        {0xA0, 0xA0, SPACE},     {0xB0, 0xB0, TOKEN_DEGREE},  {0xB2, 0xB2, SQUARED},           {0xB3, 0xB3, CUBED},
-        {0xB4, 0xB4, '\''},      {0xB7, 0xB7, '*'},           {0xD7, 0xD7, '*'},               {0xF7, 0xF7, '/'},
-        {0x2000, 0x200B, SPACE}, {0x2010, 0x2013, '-'},       {0x2018, 0x2019, '\''},          {0x202F, 0x202F, SPACE},
-        {0x2032, 0x2032, '\''},  {0x2033, 0x2033, TWO_PRIMES}, {0x2212, 0x2212, '-'},          {0x22C5, 0x22C5, '*'},
-        {0xFEFF, 0xFEFF, SPACE}, {0x2264, 0x2264, TOKEN_AT_MOST}, {0x2265, 0x2265, TOKEN_AT_LEAST},
+        {0xA0, 0xA0, SPACE},
+        {0xB0, 0xB0, TOKEN_DEGREE},
+        {0xB2, 0xB2, SQUARED},
+        {0xB3, 0xB3, CUBED},
+        {0xB4, 0xB4, '\''},
+        {0xB7, 0xB7, '*'},
+        {0xD7, 0xD7, '*'},
+        {0xF7, 0xF7, '/'},
+        {0x2000, 0x200B, SPACE},
+        {0x2010, 0x2013, '-'},
+        {0x2018, 0x2019, '\''},
+        {0x202F, 0x202F, SPACE},
+        {0x2032, 0x2032, '\''},
+        {0x2033, 0x2033, TWO_PRIMES},
+        {0x2212, 0x2212, '-'},
+        {0x22C5, 0x22C5, '*'},
+        {0xFEFF, 0xFEFF, SPACE},
+        {0x2264, 0x2264, TOKEN_AT_MOST},
+        {0x2265, 0x2265, TOKEN_AT_LEAST},
     };
     for (size_t i = 0; code >= 0x80 && i < sizeof signs / sizeof *signs; i++) {
         if (code >= signs[i].from && code <= signs[i].to)
@@ -127,8 +141,8 @@ static size_t scan_sign(lexer *l)
     static const struct {
         char text[3];
         int kind;
-    } pairs[] = {{"**", '^'},          {"..", TOKEN_RANGE}, {"<=", TOKEN_AT_MOST},
-                 {">=", TOKEN_AT_LEAST}, {"==", TOKEN_EQUAL}, {"!=", TOKEN_UNEQUAL}};
+    } pairs[] = {{"**", '^'},         {"..", TOKEN_RANGE},  {"<=", TOKEN_AT_MOST}, {">=", TOKEN_AT_LEAST},
+                 {"==", TOKEN_EQUAL}, {"!=", TOKEN_UNEQUAL}};
     const char *text = l->source->text + l->at;
     for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
         if (text[0] == pairs[i].text[0] && text[1] == pairs[i].text[1]) {

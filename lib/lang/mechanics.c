@@ -10,12 +10,15 @@ static void parse_initial(pfaff__parser *p, bool held)
     pfaff__value right = pfaff__parse_limited(p, USES_STATE, what);
     pfaff__same_shape(p, sign, left, right);
     if (!(pfaff__value_uses(p, left) & USES_COORDINATES))
-        PFAFF__ERROR(p, at, "%s is for coordinates and velocities; a state begins at the value in its own statement", what);
+        PFAFF__ERROR(p, at,
+                     "%s is for coordinates and velocities; a state begins at the value in its own statement",
+                     what);
     for (size_t i = 0; i < pfaff__size(left); i++) {
         pfaff__start start = {at->place, pfaff__cell_at(left, i), pfaff__cell_at(right, i), held};
         pfaff__cell cell = pfaff__cell_of(p->graph, start.left);
         if (!held && start.left != start.right && (cell.op != OP_VARIABLE || !(cell.uses & USES_COORDINATES)))
-            PFAFF__ERROR(p, at, "a guess is for a coordinate or a velocity; an expression can only be held, by 'start'");
+            PFAFF__ERROR(
+                p, at, "a guess is for a coordinate or a velocity; an expression can only be held, by 'start'");
         PFAFF__PUSH(p->heap, p->system->starts, start);
     }
 }
@@ -48,7 +51,8 @@ void pfaff__parse_dissipation(pfaff__parser *p)
     p->system->dissipation = pfaff__add(p->graph, p->system->dissipation, term);
 }
 
-static size_t parse_point(pfaff__parser *p, unsigned allowed, const char *what, pfaff__value *v, pfaff__node point[3])
+static size_t parse_point(pfaff__parser *p, unsigned allowed, const char *what, pfaff__value *v,
+                          pfaff__node point[3])
 {
     const pfaff__token *at = p->token;
     *v = pfaff__parse_limited(p, allowed, what);
@@ -101,7 +105,9 @@ static pfaff__node angle_in_plane(pfaff__parser *p, const pfaff__token *at, pfaf
         return pfaff__as_number(p, at, turned);
     pfaff__node angle = PFAFF__ZERO;
     for (const pfaff__rotation *r = turned.rotation; r; r = r->before) {
-        pfaff__node part = r->axis == PFAFF__NO_AXIS ? pfaff__make(p->graph, OP_ATAN2, r->factor[3], r->factor[0], 0) : r->angle;
+        pfaff__node part = r->axis == PFAFF__NO_AXIS
+                               ? pfaff__make(p->graph, OP_ATAN2, r->factor[3], r->factor[0], 0)
+                               : r->angle;
         angle = pfaff__add(p->graph, angle, part);
     }
     return angle;
@@ -109,10 +115,12 @@ static pfaff__node angle_in_plane(pfaff__parser *p, const pfaff__token *at, pfaf
 
 static void orient_body(pfaff__parser *p, const body_options *o, pfaff__body *body)
 {
-    pfaff__value inertia = o->at[INERTIA] ? o->value[INERTIA] : pfaff__scalar(PFAFF__ZERO), turned = o->value[TURNED];
+    pfaff__value inertia = o->at[INERTIA] ? o->value[INERTIA] : pfaff__scalar(PFAFF__ZERO),
+                 turned = o->value[TURNED];
     if (turned.shape != VALUE_MATRIX || turned.rows != 3 || turned.columns != 3) {
         if (inertia.cells && turned.shape == VALUE_NUMBER)
-            PFAFF__ERROR(p, o->at[TURNED], "with a matrix for its inertia, a body is turned by a rotation such as rotz(a)");
+            PFAFF__ERROR(p, o->at[TURNED],
+                         "with a matrix for its inertia, a body is turned by a rotation such as rotz(a)");
         body->angle = angle_in_plane(p, o->at[TURNED], turned);
         body->inertia[0] = pfaff__as_number(p, o->at[INERTIA], inertia);
         return;
@@ -202,6 +210,7 @@ void pfaff__parse_drive(pfaff__parser *p)
     pfaff__value left = pfaff__parse_side(p);
     pfaff__cell cell = pfaff__cell_of(p->graph, left.node);
     if (left.cells || cell.op != OP_VARIABLE || !(cell.uses & USES_COORDINATES))
-        PFAFF__ERROR(p, at, "a drive prescribes one coordinate or its velocity; for more, write a 'constraint'");
+        PFAFF__ERROR(p, at,
+                     "a drive prescribes one coordinate or its velocity; for more, write a 'constraint'");
     add_rows(p, at, p->system->coordinates.at[cell.b].name, parse_right_side(p, left));
 }

@@ -6,7 +6,8 @@ pfaff__parser pfaff__parser_of(pfaff_system *system)
 {
     if (!system->scope)
         system->scope = PFAFF__NEW(&system->heap, pfaff__scope, 1);
-    return (pfaff__parser){.system = system, .graph = &system->graph, .heap = &system->heap, .scope = system->scope};
+    return (pfaff__parser){
+        .system = system, .graph = &system->graph, .heap = &system->heap, .scope = system->scope};
 }
 
 const pfaff__token *pfaff__read_text(pfaff__parser *p, const char *name, const char *text)
@@ -56,7 +57,8 @@ void pfaff__descend(pfaff__parser *p)
 {
     size_t limit = p->system->host.limit[PFAFF_LIMIT_NESTING];
     if (++p->depth > limit)
-        pfaff__throw_at(&p->system->job, PFAFF_E_LIMIT, p->token->place, "this is nested deeper than the limit of %zu", limit);
+        pfaff__throw_at(&p->system->job, PFAFF_E_LIMIT, p->token->place,
+                        "this is nested deeper than the limit of %zu", limit);
     pfaff__spend(p, 1);
 }
 
@@ -64,7 +66,8 @@ void pfaff__spend(pfaff__parser *p, size_t work)
 {
     size_t limit = p->system->host.limit[PFAFF_LIMIT_WORK], before = p->scope->work;
     if (work > limit - before)
-        pfaff__throw_at(&p->system->job, PFAFF_E_LIMIT, p->token->place, "the model is past the limit of %zu terms", limit);
+        pfaff__throw_at(&p->system->job, PFAFF_E_LIMIT, p->token->place,
+                        "the model is past the limit of %zu terms", limit);
     p->scope->work += work;
     if (before >> 16 != p->scope->work >> 16)
         pfaff__poll(&p->system->job);

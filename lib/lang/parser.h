@@ -53,7 +53,8 @@ typedef struct {
 pfaff__parser pfaff__parser_of(pfaff_system *system);
 /* Keeps a copy of the text. */
 const pfaff__token *pfaff__read_text(pfaff__parser *p, const char *name, const char *text);
-#define PFAFF__ERROR(p, token, ...) pfaff__throw_at(&(p)->system->job, PFAFF_E_MODEL, (token)->place, __VA_ARGS__)
+#define PFAFF__ERROR(p, token, ...) \
+    pfaff__throw_at(&(p)->system->job, PFAFF_E_MODEL, (token)->place, __VA_ARGS__)
 bool pfaff__accept(pfaff__parser *p, int kind);
 bool pfaff__accept_word(pfaff__parser *p, const char *word);
 const pfaff__token *pfaff__expect(pfaff__parser *p, int kind, const char *what);
@@ -105,7 +106,8 @@ static inline pfaff__node pfaff__cell_at(pfaff__value v, size_t index)
 }
 
 /* A vector or a matrix of zeros, to be filled through `cells`. */
-pfaff__value pfaff__array(pfaff__parser *p, pfaff__shape shape, size_t rows, size_t columns, pfaff__node **cells);
+pfaff__value pfaff__array(pfaff__parser *p, pfaff__shape shape, size_t rows, size_t columns,
+                          pfaff__node **cells);
 pfaff__value pfaff__rotation_value(pfaff__parser *p, const pfaff__rotation *rotation, size_t dimensions);
 const char *pfaff__describe(pfaff__parser *p, pfaff__value v);
 unsigned pfaff__value_uses(const pfaff__parser *p, pfaff__value v);

@@ -29,8 +29,8 @@ void pfaff__parse_range(pfaff__parser *p, bool lone, int64_t *first, int64_t *la
     *last = pfaff__parse_whole_number(p);
     size_t limit = p->system->host.limit[PFAFF_LIMIT_RANGE];
     if (*last >= *first && (uint64_t)(*last - *first) >= limit)
-        pfaff__throw_at(&p->system->job, PFAFF_E_LIMIT, at->place, "a range of %" PRId64 " is past the limit of %zu",
-                        *last - *first + 1, limit);
+        pfaff__throw_at(&p->system->job, PFAFF_E_LIMIT, at->place,
+                        "a range of %" PRId64 " is past the limit of %zu", *last - *first + 1, limit);
 }
 
 pfaff__label pfaff__parse_label(pfaff__parser *p, const char *what)
@@ -97,7 +97,8 @@ static void enter(pfaff__parser *p, const pfaff__token *at, const char *name, pf
     const pfaff__symbol *old = pfaff__find_symbol(p, name, strlen(name));
     if (old && old->place.source == at->place.source)
         PFAFF__ERROR(p, at, "'%s' is defined twice, first in line %zu; %s", name, pfaff__line_of(old->place),
-                     old->place.offset == at->place.offset ? "in a loop, give it an index" : "rename one of them");
+                     old->place.offset == at->place.offset ? "in a loop, give it an index"
+                                                           : "rename one of them");
     if (old)
         PFAFF__ERROR(p, at, "'%s' is defined twice; rename one of them", name);
     symbol.place = at->place;

@@ -45,9 +45,11 @@ static const char *describe_leaf(pfaff__parser *p, pfaff__node leaf)
     case VAR_VELOCITY:
         return pfaff__print(p->heap, "the velocity %s'", s->coordinates.at[cell.b].name);
     case VAR_ACCELERATION:
-        return pfaff__print(p->heap, "the acceleration %s''; only outputs and rates can", s->coordinates.at[cell.b].name);
+        return pfaff__print(p->heap, "the acceleration %s''; only outputs and rates can",
+                            s->coordinates.at[cell.b].name);
     case VAR_MULTIPLIER:
-        return pfaff__print(p->heap, "lambda(%s); only outputs and rates can", s->rows.at[cell.b].constraint->name);
+        return pfaff__print(p->heap, "lambda(%s); only outputs and rates can",
+                            s->rows.at[cell.b].constraint->name);
     case VAR_STATE:
         return pfaff__print(p->heap, "the state '%s'", s->states.at[cell.b].name);
     case VAR_PARAMETER:
@@ -155,7 +157,8 @@ static void skip_block(pfaff__parser *p)
 static void parse_for(pfaff__parser *p)
 {
     const pfaff__token *word = p->token - 1;
-    pfaff__local index = {.outer = p->locals, .name = pfaff__expect(p, TOKEN_NAME, "an index, as in 'for i in 1..N'")};
+    pfaff__local index = {.outer = p->locals,
+                          .name = pfaff__expect(p, TOKEN_NAME, "an index, as in 'for i in 1..N'")};
     if (!pfaff__accept_word(p, "in"))
         pfaff__unexpected(p, "'in', as in 'for i in 1..N'");
     int64_t first, last;

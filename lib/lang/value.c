@@ -2,11 +2,13 @@
 #include "lang/parser.h"
 #include <inttypes.h>
 
-pfaff__value pfaff__array(pfaff__parser *p, pfaff__shape shape, size_t rows, size_t columns, pfaff__node **cells)
+pfaff__value pfaff__array(pfaff__parser *p, pfaff__shape shape, size_t rows, size_t columns,
+                          pfaff__node **cells)
 {
     pfaff__spend(p, rows * columns);
     *cells = PFAFF__NEW(p->heap, pfaff__node, rows * columns);
-    return (pfaff__value){.shape = shape, .rows = (uint32_t)rows, .columns = (uint32_t)columns, .cells = *cells};
+    return (pfaff__value){
+        .shape = shape, .rows = (uint32_t)rows, .columns = (uint32_t)columns, .cells = *cells};
 }
 
 pfaff__value pfaff__rotation_value(pfaff__parser *p, const pfaff__rotation *rotation, size_t dimensions)
@@ -53,7 +55,8 @@ pfaff__node pfaff__as_condition(pfaff__parser *p, const pfaff__token *at, pfaff_
 void pfaff__same_shape(pfaff__parser *p, const pfaff__token *at, pfaff__value a, pfaff__value b)
 {
     if (a.shape != b.shape || a.rows != b.rows || a.columns != b.columns)
-        PFAFF__ERROR(p, at, "the two sides do not match: %s and %s", pfaff__describe(p, a), pfaff__describe(p, b));
+        PFAFF__ERROR(p, at, "the two sides do not match: %s and %s", pfaff__describe(p, a),
+                     pfaff__describe(p, b));
 }
 
 pfaff__value pfaff__cellwise(pfaff__parser *p, pfaff__op op, pfaff__value a, pfaff__value b, pfaff__value c)
@@ -77,7 +80,8 @@ static pfaff__value matrix_product(pfaff__parser *p, const pfaff__token *sign, p
     if (inner != b.rows)
         PFAFF__ERROR(p, sign, "cannot multiply %s by %s", pfaff__describe(p, a), pfaff__describe(p, b));
     if (a.rotation && b.rotation)
-        return pfaff__rotation_value(p, pfaff__rotation_product(p->graph, p->heap, a.rotation, b.rotation), a.rows);
+        return pfaff__rotation_value(p, pfaff__rotation_product(p->graph, p->heap, a.rotation, b.rotation),
+                                     a.rows);
     pfaff__node *cells;
     pfaff__spend(p, rows * inner * b.columns);
     pfaff__value result = as_row ? pfaff__array(p, VALUE_VECTOR, b.columns, 1, &cells)
@@ -125,5 +129,6 @@ pfaff__value pfaff__component(pfaff__parser *p, const pfaff__token *at, pfaff__v
                      v.cells && index == 0 ? "; they count from 1" : "");
     if (v.shape == VALUE_VECTOR)
         return pfaff__scalar(v.cells[index - 1]);
-    return (pfaff__value){.shape = VALUE_VECTOR, .rows = v.columns, .columns = 1, .cells = v.cells + (index - 1) * v.columns};
+    return (pfaff__value){
+        .shape = VALUE_VECTOR, .rows = v.columns, .columns = 1, .cells = v.cells + (index - 1) * v.columns};
 }

@@ -16,8 +16,9 @@ void pfaff__require_rotation(pfaff_system *s, pfaff__place place, const pfaff__r
         margin = pfaff__sub(g, margin, pfaff__call(g, OP_ABS, skewed));
         margin = pfaff__sub(g, margin, pfaff__call(g, OP_ABS, pfaff__sub(g, normal[i], r[6 + i])));
     }
-    pfaff__require(s, place, margin,
-                   "this matrix is not a rotation at the start (Euler parameters need a constraint to unit length)");
+    pfaff__require(
+        s, place, margin,
+        "this matrix is not a rotation at the start (Euler parameters need a constraint to unit length)");
 }
 
 void pfaff__add_body(pfaff_system *s, const pfaff__body *body)
@@ -74,7 +75,8 @@ static pfaff__node translate(pfaff_system *s, pfaff__node mass, const pfaff__nod
         }
     }
     pfaff__node kinetic = pfaff__scale(g, 0.5, pfaff__dot(g, velocity, velocity, dimensions));
-    return account(s, pfaff__mul(g, mass, pfaff__add(g, kinetic, pfaff__dot(g, field, at, dimensions))), by_forces);
+    return account(s, pfaff__mul(g, mass, pfaff__add(g, kinetic, pfaff__dot(g, field, at, dimensions))),
+                   by_forces);
 }
 
 static bool is_symmetric_about(const pfaff__node inertia[9], size_t axis)
@@ -84,7 +86,8 @@ static bool is_symmetric_about(const pfaff__node inertia[9], size_t axis)
            inertia[5] == PFAFF__ZERO;
 }
 
-/* A wheel's inertia is the same in the frame that does not spin with it, and there the angle of spin is absent. */
+/* A wheel's inertia is the same in the frame that does not spin with it, and there the angle of spin is absent.
+ */
 static void choose_frame(pfaff__graph *g, const pfaff__body *b, pfaff__node spin[3], pfaff__node frame_spin[3])
 {
     const pfaff__rotation *frame = b->rotation;
@@ -123,8 +126,9 @@ pfaff__node pfaff__expand_bodies(pfaff_system *s)
     for (size_t i = 0; i < s->bodies.count; i++) {
         const pfaff__body *b = &s->bodies.at[i];
         if (s->gravity_dimensions && s->gravity_dimensions != b->dimensions)
-            pfaff__throw_at(&s->job, PFAFF_E_MODEL, b->place, "this body's place has %zu components, but gravity has %zu",
-                            b->dimensions, s->gravity_dimensions);
+            pfaff__throw_at(&s->job, PFAFF_E_MODEL, b->place,
+                            "this body's place has %zu components, but gravity has %zu", b->dimensions,
+                            s->gravity_dimensions);
         sum = pfaff__add(g, sum, translate(s, b->mass, b->at, s->gravity, b->dimensions));
         if (b->rotation)
             sum = pfaff__add(g, sum, rotate(s, b));

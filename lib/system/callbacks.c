@@ -43,7 +43,8 @@ static pfaff_point point_at(const pfaff__equations *e, const double *y)
                          .inputs = pfaff__setting(e, VAR_INPUT)};
 }
 
-static pfaff_status ask(pfaff_values_fn function, void *user, const pfaff_point *point, double *values, size_t count)
+static pfaff_status ask(pfaff_values_fn function, void *user, const pfaff_point *point, double *values,
+                        size_t count)
 {
     memset(values, 0, count * sizeof *values);
     return function(user, point, values);
@@ -55,8 +56,8 @@ static pfaff_status explain(pfaff__equations *e, pfaff_status status, const char
         return status;
     if (status == PFAFF_E_CANCELLED)
         return pfaff__fail(e->message, status, "cancelled by a callback at t = %s", pfaff__when(e).text);
-    return pfaff__fail(e->message, PFAFF_E_CALLBACK, "the callback for %s '%s' returned %d at t = %s", role, name,
-                       (int)status, pfaff__when(e).text);
+    return pfaff__fail(e->message, PFAFF_E_CALLBACK, "the callback for %s '%s' returned %d at t = %s", role,
+                       name, (int)status, pfaff__when(e).text);
 }
 
 static pfaff_status add_mass(pfaff__equations *e, const double *mass)
@@ -67,9 +68,10 @@ static pfaff_status add_mass(pfaff__equations *e, const double *mass)
             double lower = mass[i * s->n + j], upper = mass[j * s->n + i];
             double size = sqrt(fabs(mass[i * s->n + i] * mass[j * s->n + j])) + fabs(lower);
             if (fabs(lower - upper) > 1e-9 * size)
-                return pfaff__fail(e->message, PFAFF_E_CALLBACK,
-                                   "the mass matrix from the callback is not symmetric in '%s' and '%s' at t = %s",
-                                   s->coordinates.at[j].name, s->coordinates.at[i].name, pfaff__when(e).text);
+                return pfaff__fail(
+                    e->message, PFAFF_E_CALLBACK,
+                    "the mass matrix from the callback is not symmetric in '%s' and '%s' at t = %s",
+                    s->coordinates.at[j].name, s->coordinates.at[i].name, pfaff__when(e).text);
             e->mass[s->mass.first.at[i] + j] += lower;
         }
     }
@@ -200,7 +202,8 @@ static pfaff_status call_constraint(probe *p, bool with_bias)
     const pfaff_constraint *c = p->c;
     size_t n = e->system->n, first = c->first_row;
     double *a = e->jacobian + e->system->jacobian.first.at[first], *slip = e->slip + first;
-    pfaff_status status = c->residual ? ask(c->residual, c->user, &p->point, e->gap + first, c->rows) : PFAFF_OK;
+    pfaff_status status =
+        c->residual ? ask(c->residual, c->user, &p->point, e->gap + first, c->rows) : PFAFF_OK;
     if (status == PFAFF_OK && c->coefficients)
         status = ask_rows(p, &p->point, a, slip);
     for (size_t j = 0; j <= n && !c->coefficients && status == PFAFF_OK; j++) {
@@ -211,7 +214,8 @@ static pfaff_status call_constraint(probe *p, bool with_bias)
     add_products(p, a, slip);
     if (status != PFAFF_OK || !with_bias)
         return status;
-    return c->bias ? ask(c->bias, c->user, &p->point, e->bias + first, c->rows) : estimate_bias(p, a, e->bias + first);
+    return c->bias ? ask(c->bias, c->user, &p->point, e->bias + first, c->rows)
+                   : estimate_bias(p, a, e->bias + first);
 }
 
 pfaff_status pfaff__call_constraints(pfaff__equations *e, const double *y, bool with_bias)
@@ -228,15 +232,17 @@ pfaff_status pfaff__call_constraints(pfaff__equations *e, const double *y, bool 
 }
 
 /* Compares p->column, and its errors, with what the host gave. */
-static pfaff_status compare(const probe *p, const char *what, const char *by, const double *given, size_t stride)
+static pfaff_status compare(const probe *p, const char *what, const char *by, const double *given,
+                            size_t stride)
 {
     for (size_t k = 0; k < p->c->rows; k++) {
         double own = p->column[k], theirs = given[k * stride];
         if (fabs(own - theirs) > 1e-6 * (fabs(own) + fabs(theirs)) + 1e-9 * p->magnitude[k] + 100 * p->table[k])
-            return pfaff__fail(p->e->message, PFAFF_E_CALLBACK,
-                               "near the start, the callback for row %zu of constraint '%s' gives %s as the %s%s, but "
-                               "finite differences give %s",
-                               k + 1, p->c->name, pfaff__show(theirs).text, what, by, pfaff__show(own).text);
+            return pfaff__fail(
+                p->e->message, PFAFF_E_CALLBACK,
+                "near the start, the callback for row %zu of constraint '%s' gives %s as the %s%s, but "
+                "finite differences give %s",
+                k + 1, p->c->name, pfaff__show(theirs).text, what, by, pfaff__show(own).text);
     }
     return PFAFF_OK;
 }

@@ -6,7 +6,8 @@ enum { COLUMNS = 7, LEVELS = 60 };
 enum { ERROR, SETTLED, CENTRE, AHEAD, BEHIND, TABLE }; /* the scratch, in arrays of one double to each value */
 
 /* Takes one value a level further. Returns true once no shorter step can improve it. */
-static bool refine(const pfaff__difference *d, double *own, size_t depth, double step, double magnitude, double *best)
+static bool refine(const pfaff__difference *d, double *own, size_t depth, double step, double magnitude,
+                   double *best)
 {
     size_t n = d->count;
     double ahead = own[AHEAD * n], behind = own[BEHIND * n], *error = &own[ERROR * n];
@@ -65,7 +66,8 @@ pfaff_status pfaff__differentiate(const pfaff__difference *d, double *derivative
             return status;
         for (size_t i = 0; i < n && status == PFAFF_OK; i++) {
             double magnitude = d->magnitude ? d->magnitude[i] : 0;
-            if (scratch[SETTLED * n + i] == 0 && refine(d, scratch + i, depth, step, magnitude, derivative + i)) {
+            if (scratch[SETTLED * n + i] == 0 &&
+                refine(d, scratch + i, depth, step, magnitude, derivative + i)) {
                 scratch[SETTLED * n + i] = 1;
                 open--;
             }

@@ -86,10 +86,13 @@ static pfaff_status check_rows(pfaff__equations *e)
 {
     const pfaff_system *s = e->system;
     size_t entries = s->jacobian.column.count;
-    size_t gap = pfaff__first_nonfinite(e->gap, s->m), bad = pfaff__first_nonfinite(e->jacobian, entries + 3 * s->m);
+    size_t gap = pfaff__first_nonfinite(e->gap, s->m),
+           bad = pfaff__first_nonfinite(e->jacobian, entries + 3 * s->m);
     if (s->m == 0 || bad == entries + 3 * s->m)
         return PFAFF_OK;
-    size_t row = gap < s->m ? gap : bad < entries ? pfaff__row_of_entry(&s->jacobian, bad) : (bad - entries) % s->m;
+    size_t row = gap < s->m      ? gap
+                 : bad < entries ? pfaff__row_of_entry(&s->jacobian, bad)
+                                 : (bad - entries) % s->m;
     const pfaff_constraint *c = s->rows.at[row].constraint;
     return not_finite(e, gap < s->m ? "constraint" : "a derivative of constraint", c->name, c->place);
 }
@@ -101,7 +104,8 @@ static pfaff_status check_inertia(pfaff__equations *e)
     if (bad == entries + s->n)
         return PFAFF_OK;
     size_t i = bad < entries ? pfaff__row_of_entry(&s->mass, bad) : bad - entries;
-    return not_finite(e, bad < entries ? "the inertia of" : "the force on", s->coordinates.at[i].name, (pfaff__place){0});
+    return not_finite(e, bad < entries ? "the inertia of" : "the force on", s->coordinates.at[i].name,
+                      (pfaff__place){0});
 }
 
 pfaff_status pfaff__evaluate_motion(pfaff__equations *e, const double *y, bool with_bias)
@@ -123,7 +127,8 @@ pfaff_status pfaff__evaluate_rates(pfaff__equations *e, const double *y, double 
     pfaff__evaluate(e, PROGRAM_RATES, y);
     memcpy(rates, e->results[PROGRAM_RATES], states->count * sizeof *rates);
     size_t bad = pfaff__first_nonfinite(rates, states->count);
-    return bad < states->count ? not_finite(e, "the rate of", states->at[bad].name, states->at[bad].place) : PFAFF_OK;
+    return bad < states->count ? not_finite(e, "the rate of", states->at[bad].name, states->at[bad].place)
+                               : PFAFF_OK;
 }
 
 pfaff_status pfaff__evaluate_outputs(pfaff__equations *e, const double *y)

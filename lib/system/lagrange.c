@@ -85,7 +85,8 @@ static void derive_rows(pfaff_system *s)
 {
     pfaff__graph *g = &s->graph;
     pfaff__nodes *results = &s->results[PROGRAM_ROWS];
-    pfaff__node *bias = PFAFF__NEW(&s->job.scratch, pfaff__node, 3 * s->m), *gap = bias + s->m, *slip = gap + s->m;
+    pfaff__node *bias = PFAFF__NEW(&s->job.scratch, pfaff__node, 3 * s->m), *gap = bias + s->m,
+                *slip = gap + s->m;
     PFAFF__PUSH(&s->heap, s->jacobian.first, 0);
     for (size_t k = 0; k < s->m; k++) {
         const pfaff__row *row = &s->rows.at[k];

@@ -110,7 +110,8 @@ static void add_callback_constraint(void *argument)
     const pfaff_constraint *given = &a->constraint;
     bool defined = given->kind == PFAFF_HOLONOMIC ? given->residual != NULL : given->coefficients != NULL;
     if (!given->name || !given->name[0] || !given->rows || !defined)
-        pfaff__throw(&s->job, PFAFF_E_ARGUMENT, "a constraint needs a name, at least one row and its first callback");
+        pfaff__throw(&s->job, PFAFF_E_ARGUMENT,
+                     "a constraint needs a name, at least one row and its first callback");
     if (given->rows > s->host.limit[PFAFF_LIMIT_RANGE])
         pfaff__throw(&s->job, PFAFF_E_LIMIT, "constraint '%s' is past the limit of %zu rows", given->name,
                      s->host.limit[PFAFF_LIMIT_RANGE]);

@@ -38,8 +38,8 @@ static bool name_next(pfaff_system *s, pfaff_quantity quantity, const char *name
     return pfaff__names_add(&s->heap, &s->index, name, index * PFAFF__QUANTITIES + quantity);
 }
 
-static void name_entities(pfaff_system *s, pfaff_quantity quantity, const pfaff__entities *list, const char *before,
-                          const char *after)
+static void name_entities(pfaff_system *s, pfaff_quantity quantity, const pfaff__entities *list,
+                          const char *before, const char *after)
 {
     begin(s, quantity, list->count);
     for (size_t i = 0; i < list->count; i++) {
@@ -113,7 +113,8 @@ const char *pfaff_system_name(const pfaff_system *system, pfaff_quantity quantit
     return index < pfaff_system_count(system, quantity) ? system->names[quantity][index] : NULL;
 }
 
-pfaff_status pfaff_system_find(const pfaff_system *system, const char *name, pfaff_quantity *quantity, size_t *index)
+pfaff_status pfaff_system_find(const pfaff_system *system, const char *name, pfaff_quantity *quantity,
+                               size_t *index)
 {
     if (!system || !name || !quantity || !index)
         return PFAFF_E_ARGUMENT;
@@ -139,7 +140,8 @@ const pfaff_constraint *pfaff_system_constraint(const pfaff_system *system, size
 
 const pfaff_constraint *pfaff_system_find_constraint(const pfaff_system *system, const char *name)
 {
-    const pfaff__named *found = system && name ? pfaff__names_find(&system->constraint_names, name, strlen(name)) : NULL;
+    const pfaff__named *found =
+        system && name ? pfaff__names_find(&system->constraint_names, name, strlen(name)) : NULL;
     return found ? pfaff_system_constraint(system, found->value) : NULL;
 }
 

@@ -14,7 +14,8 @@ static noreturn void refuse_circle(pfaff_system *s, pfaff__node leaf)
     if (cell.a != VAR_STATE)
         pfaff__throw(&s->job, PFAFF_E_MODEL, "the energy depends on itself, through the rate of a state");
     const pfaff__entity *state = &s->states.at[cell.b];
-    pfaff__throw_at(&s->job, PFAFF_E_MODEL, state->place, "the rate of '%s' is defined through itself", state->name);
+    pfaff__throw_at(&s->job, PFAFF_E_MODEL, state->place, "the rate of '%s' is defined through itself",
+                    state->name);
 }
 
 /* One round: what comes in may hold rates of its own. */
@@ -31,7 +32,8 @@ static pfaff__node definition_of(void *user, pfaff__node leaf)
     if (order > HIGHEST_ORDER)
         refuse_circle(s, leaf);
     if (cell.a == VAR_ENERGY && s->dynamics.count)
-        pfaff__throw(&s->job, PFAFF_E_MODEL, "a formula cannot use 'energy' where callbacks give part of the dynamics");
+        pfaff__throw(&s->job, PFAFF_E_MODEL,
+                     "a formula cannot use 'energy' where callbacks give part of the dynamics");
     pfaff__node node = cell.a == VAR_STATE ? s->states.at[cell.b].rate : s->energy;
     for (unsigned k = cell.a == VAR_STATE; k < order; k++)
         node = pfaff__rate(g, node);
@@ -64,7 +66,8 @@ static owner owner_of(const pfaff_system *s, pfaff__program program, size_t inde
 {
     if (program == PROGRAM_INERTIA) {
         size_t entries = s->mass.column.count;
-        const pfaff__entity *q = &s->coordinates.at[index < entries ? pfaff__row_of_entry(&s->mass, index) : index - entries];
+        const pfaff__entity *q =
+            &s->coordinates.at[index < entries ? pfaff__row_of_entry(&s->mass, index) : index - entries];
         return (owner){"the equation of motion of", q->name, q->place, false};
     }
     if (program == PROGRAM_ROWS) {
@@ -91,19 +94,22 @@ static void check(pfaff_system *s, pfaff__node node, owner o)
         if (cell.a == VAR_STATE || cell.a == VAR_ENERGY)
             refuse_circle(s, leaf);
         if (cell.a == VAR_INPUT)
-            pfaff__throw_at(&s->job, PFAFF_E_MODEL, o.place,
-                            "%s '%s' needs the time derivative of input '%s', which jumps whenever it is set; make it "
-                            "a 'state', with an input in its 'rate'",
-                            o.role, o.name, s->inputs.at[cell.b].name);
-        pfaff__throw_at(&s->job, PFAFF_E_MODEL, o.place,
-                        "%s '%s' needs the time derivative of an acceleration or a multiplier, which is not known",
-                        o.role, o.name);
+            pfaff__throw_at(
+                &s->job, PFAFF_E_MODEL, o.place,
+                "%s '%s' needs the time derivative of input '%s', which jumps whenever it is set; make it "
+                "a 'state', with an input in its 'rate'",
+                o.role, o.name, s->inputs.at[cell.b].name);
+        pfaff__throw_at(
+            &s->job, PFAFF_E_MODEL, o.place,
+            "%s '%s' needs the time derivative of an acceleration or a multiplier, which is not known", o.role,
+            o.name);
     }
     if (!o.may_use_solution && pfaff__uses(g, node) & USES_SOLUTION)
-        pfaff__throw_at(&s->job, PFAFF_E_MODEL, o.place,
-                        "%s '%s' needs an acceleration or a multiplier, through the rate of a state; only outputs "
-                        "and rates may use those",
-                        o.role, o.name);
+        pfaff__throw_at(
+            &s->job, PFAFF_E_MODEL, o.place,
+            "%s '%s' needs an acceleration or a multiplier, through the rate of a state; only outputs "
+            "and rates may use those",
+            o.role, o.name);
 }
 
 void pfaff__resolve_rates(pfaff_system *s)

@@ -15,8 +15,10 @@ static void derive_settling(pfaff_system *s)
     for (pfaff__kind kind = VAR_PARAMETER; kind <= VAR_INPUT; kind++) {
         const pfaff__entities *list = kind == VAR_PARAMETER ? &s->parameters : &s->inputs;
         for (size_t i = 0; i < list->count; i++) {
-            pfaff__node given = pfaff__variable(g, kind, i), is_number = pfaff__make(g, OP_AT_MOST, given, given, 0);
-            pfaff__node value = pfaff__select(g, is_number, given, pfaff__rewrite(g, &rewriter, list->at[i].value));
+            pfaff__node given = pfaff__variable(g, kind, i),
+                        is_number = pfaff__make(g, OP_AT_MOST, given, given, 0);
+            pfaff__node value =
+                pfaff__select(g, is_number, given, pfaff__rewrite(g, &rewriter, list->at[i].value));
             PFAFF__PUSH(&s->heap, s->results[PROGRAM_SETTLE], value);
         }
     }
@@ -64,7 +66,8 @@ static void place_starts(pfaff_system *s)
         size_t i = plain ? index_in_y(s, left) : 0;
         if (plain && given[i] && given[i]->held == start->held && constant && (!start->held || s->held[i]))
             pfaff__throw_at(&s->job, PFAFF_E_MODEL, start->place, "'%s' has its %s already, in line %zu",
-                            pfaff__name_in_y(s, i), start->held ? "start" : "guess", pfaff__line_of(given[i]->place));
+                            pfaff__name_in_y(s, i), start->held ? "start" : "guess",
+                            pfaff__line_of(given[i]->place));
         if (plain && !s->held[i]) {
             pfaff__node value = pfaff__rewrite(g, &rewriter, start->right);
             s->results[PROGRAM_START].at[i] = value;

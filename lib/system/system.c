@@ -31,7 +31,8 @@ pfaff_status pfaff_system_create(pfaff_system **system, pfaff_context *context)
     s->job.host = &s->host;
     s->job.message = &s->message;
     s->heap.job = &s->job;
-    pfaff_status status = pfaff__context_report(context, pfaff__protect(&s->job, initialise, s), s->message.text);
+    pfaff_status status =
+        pfaff__context_report(context, pfaff__protect(&s->job, initialise, s), s->message.text);
     if (status == PFAFF_OK)
         *system = s;
     else
@@ -66,7 +67,8 @@ pfaff_status pfaff__system_build(pfaff_system *system, void (*work)(void *argume
     if (!system)
         return PFAFF_E_ARGUMENT;
     if (system->compiled)
-        return pfaff__fail(&system->message, PFAFF_E_ORDER, "the system is compiled, and cannot change any more");
+        return pfaff__fail(&system->message, PFAFF_E_ORDER,
+                           "the system is compiled, and cannot change any more");
     if (system->spoiled == PFAFF_OK)
         system->spoiled = pfaff__protect(&system->job, work, argument);
     return system->spoiled;
@@ -82,8 +84,9 @@ static void check_overrides(pfaff_system *s)
             pfaff__suggest(&suggestion, s->parameters.at[k].name);
         for (size_t k = 0; k < s->inputs.count; k++)
             pfaff__suggest(&suggestion, s->inputs.at[k].name);
-        pfaff__throw(&s->job, PFAFF_E_MODEL, "cannot set '%s': the model has no param, const or input of that name%s",
-                     suggestion.wrong, pfaff__hint_of(&suggestion).text);
+        pfaff__throw(&s->job, PFAFF_E_MODEL,
+                     "cannot set '%s': the model has no param, const or input of that name%s", suggestion.wrong,
+                     pfaff__hint_of(&suggestion).text);
     }
 }
 

@@ -149,8 +149,11 @@ struct pfaff_system {
 };
 
 /* The arrays that make up PFAFF_COLUMNS. */
-#define PFAFF__COLUMN_ORDER \
-    { PFAFF_TIME, PFAFF_POSITIONS, PFAFF_VELOCITIES, PFAFF_MULTIPLIERS, PFAFF_STATES, PFAFF_INPUTS, PFAFF_OUTPUTS, PFAFF_ENERGY }
+#define PFAFF__COLUMN_ORDER                                                                           \
+    {                                                                                                 \
+        PFAFF_TIME, PFAFF_POSITIONS, PFAFF_VELOCITIES, PFAFF_MULTIPLIERS, PFAFF_STATES, PFAFF_INPUTS, \
+            PFAFF_OUTPUTS, PFAFF_ENERGY                                                               \
+    }
 
 /* system.c */
 /* Runs a step of building on a system that is open to it. A failure spoils the system. */
@@ -177,9 +180,9 @@ void pfaff__require_rotation(pfaff_system *s, pfaff__place place, const pfaff__r
 pfaff__node pfaff__expand_bodies(pfaff_system *s);
 
 /* The stages of compiling, in order. */
-void pfaff__derive_motion(pfaff_system *s);  /* lagrange.c */
-void pfaff__resolve_rates(pfaff_system *s);  /* resolve.c; also gives the starts their rates */
-void pfaff__derive_start(pfaff_system *s);   /* start.c */
+void pfaff__derive_motion(pfaff_system *s);   /* lagrange.c */
+void pfaff__resolve_rates(pfaff_system *s);   /* resolve.c; also gives the starts their rates */
+void pfaff__derive_start(pfaff_system *s);    /* start.c */
 void pfaff__name_quantities(pfaff_system *s); /* quantities.c */
 
 /* quantities.c */

@@ -1,0 +1,100 @@
+# Everything built goes under $(BUILD). `make help` lists the targets.
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PYTHON ?= python3
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+
+VERSION := $(shell sed -n 's/.*define PFAFF_VERSION "\(.*\)"/\1/p' include/pfaff.h)
+SONAME := libpfaff.so.1
+
+# Expanded late, since `make setup` may only just have installed them.
+LAPACK_CFLAGS ?= $(shell pkg-config --cflags lapacke openblas)
+LAPACK_LIBS ?= $(shell pkg-config --libs lapacke openblas)
+LIBS = $(LAPACK_LIBS) -lm
+
+# No contraction: the reference engine gives the same bits under every compiler.
+LANGUAGE := -std=c11 -D_POSIX_C_SOURCE=200809L -ffp-contract=off -fno-math-errno -Iinclude
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla $(WERROR)
+COMPILE = $(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+
+LIBRARY := $(patsubst %.c,$(BUILD)/%.o,$(wildcard lib/*/*.c))
+COMMAND := $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/*.c))
+
+.PHONY: all help setup demo install uninstall doc clean
+all: $(BUILD)/pfaff $(BUILD)/libpfaff.so $(BUILD)/libpfaff.a
+
+help:
+	@echo "make             the command and both libraries, in $(BUILD)/"
+	@echo "make setup       install the packages that are missing"
+	@echo "make demo        simulate a rolling disk"
+	@echo "make check       run the tests, plainly and under the sanitizers"
+	@echo "make lint        check format, warnings and types (make format mends the first)"
+	@echo "make bench       time pfaff beside two C baselines"
+	@echo "make doc         build the reference of the C interface"
+	@echo "make install     install under PREFIX and DESTDIR (make uninstall undoes it)"
+
+setup:
+	@sh .ci/setup
+
+# With -j, `make setup demo` must still set up first.
+AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
+
+$(BUILD)/lib/%.o: lib/%.c | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	$(COMPILE) $(WARNINGS) -Ilib $(LAPACK_CFLAGS) -fPIC -fvisibility=hidden -c $< -o $@
+
+$(BUILD)/src/%.o: src/%.c | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	$(COMPILE) $(WARNINGS) -c $< -o $@
+
+$(BUILD)/libpfaff.a: $(LIBRARY)
+	rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/libpfaff.so: $(LIBRARY) lib/pfaff.map
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(SONAME) -Wl,--version-script=lib/pfaff.map \
+	    -Wl,-z,defs -Wl,--no-undefined-version $(LIBRARY) $(LIBS) -o $(BUILD)/$(SONAME).$(VERSION)
+	ln -sf $(SONAME).$(VERSION) $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) $@
+
+# With the library inside it, the command runs from wherever it is put.
+$(BUILD)/pfaff: $(COMMAND) $(BUILD)/libpfaff.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+demo: $(BUILD)/pfaff
+	@cat doc/examples/rolling_disk.pfaff
+	@echo
+	$(BUILD)/pfaff run doc/examples/rolling_disk.pfaff --every 0.1 --stats -o $(BUILD)/rolling_disk.csv
+	@echo
+	@echo "Some of $(BUILD)/rolling_disk.csv. The force that keeps the disk from slipping is lambda(rolling), in newtons."
+	@awk -F, -v wanted="t x y lean lambda(rolling).x lambda(rolling).y grip energy" -f doc/examples/columns.awk \
+	    $(BUILD)/rolling_disk.csv | sed -n 1,12p
+
+install: all
+	install -d "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(INCLUDEDIR)" "$(DESTDIR)$(LIBDIR)/pkgconfig"
+	install -m 755 $(BUILD)/pfaff "$(DESTDIR)$(BINDIR)"
+	install -m 644 include/pfaff.h "$(DESTDIR)$(INCLUDEDIR)"
+	install -m 644 $(BUILD)/libpfaff.a $(BUILD)/$(SONAME).$(VERSION) "$(DESTDIR)$(LIBDIR)"
+	ln -sf $(SONAME).$(VERSION) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libpfaff.so"
+	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|' \
+	    -e 's|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBS)|' pkgconfig/pfaff.pc.in > "$(DESTDIR)$(LIBDIR)/pkgconfig/pfaff.pc"
+
+uninstall:
+	rm -f "$(DESTDIR)$(BINDIR)/pfaff" "$(DESTDIR)$(INCLUDEDIR)/pfaff.h" \
+	    $(foreach file,libpfaff.a libpfaff.so $(SONAME) $(SONAME).$(VERSION) pkgconfig/pfaff.pc,"$(DESTDIR)$(LIBDIR)/$(file)")
+
+doc: | $(AFTER_SETUP)
+	@mkdir -p $(BUILD)
+	PFAFF_VERSION=$(VERSION) PFAFF_BUILD=$(BUILD) doxygen doc/Doxyfile
+	@echo "The reference is in $(BUILD)/html/index.html"
+
+clean:
+	rm -rf $(BUILD)
+
+include tests/tests.mk
+-include $(LIBRARY:.o=.d) $(COMMAND:.o=.d)

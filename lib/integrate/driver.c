@@ -1,0 +1,172 @@
+/* Steps: their length, their acceptance, and the reasons to give up. Work is done on a trial state, so a
+ * failure leaves the last good one. */
+#include "integrate/integrator.h"
+#include <float.h>
+
+static void copy(double *restrict to, const double *restrict from, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        to[i] = from[i];
+}
+
+/* A step counts only once the equations can be solved at its end. */
+static pfaff_status commit(pfaff_integrator *run, double h, double t)
+{
+    const pfaff_system *s = run->system;
+    double *end = pfaff__step_end(run);
+    pfaff_status status = pfaff__project(run, t, end);
+    if (status == PFAFF_E_ASSEMBLY && run->solver.rank < s->m && run->steps == 0) {
+        /* The start was a singular position, and a row that was spare there is needed now. */
+        status = pfaff__decide_rank(&run->solver, end);
+        if (status == PFAFF_OK)
+            status = pfaff__project(run, t, end);
+    }
+    if (status == PFAFF_OK)
+        status = pfaff__rate_at(run, t, end, run->probe_rate);
+    if (status != PFAFF_OK)
+        return status;
+    copy(run->y, end, s->ny);
+    copy(run->rate, run->probe_rate, s->ny);
+    run->step_start = run->t;
+    run->step_length = h;
+    run->t = t;
+    run->has_step = run->moved = true;
+    run->steps++;
+    pfaff__note_peaks(run);
+    return PFAFF_OK;
+}
+
+static pfaff_status fixed_step(pfaff_integrator *run, double limit)
+{
+    double t = run->t + run->step;
+    t = t + 1e-6 * run->step >= limit ? limit : t;
+    if (t == run->t)
+        return pfaff__fail(&run->trouble, PFAFF_E_STEP, "a step of %s is lost in the rounding of t = %s",
+                           pfaff__show(run->step).text, pfaff__show(run->t).text);
+    pfaff_status status = pfaff__attempt(run, t - run->t);
+    if (status == PFAFF_OK)
+        status = commit(run, t - run->t, t);
+    if (status == PFAFF_E_ASSEMBLY || status == PFAFF_E_NONFINITE)
+        pfaff__append(&run->trouble, "; if the model is sound, the step of %s is too long",
+                      pfaff__show(run->step).text);
+    return status;
+}
+
+static pfaff_status give_up(pfaff_integrator *run, const char *what, const char *why)
+{
+    size_t worst = pfaff__worst_variable(run);
+    return pfaff__fail(&run->trouble, PFAFF_E_STEP, "%s at t = %s, where %s = %s: %s", what,
+                       pfaff__show(run->t).text, pfaff__name_in_y(run->system, worst),
+                       pfaff__show_digits(run->y[worst], 4).text, why);
+}
+
+/* A run that could not arrive in any reasonable time ends now. */
+static pfaff_status review_progress(pfaff_integrator *run, double limit)
+{
+    enum { INTERVAL = 1 << 15 };
+    pfaff__control *control = &run->control;
+    if (run->steps % INTERVAL != 0 || run->steps == 0 || run->t == control->checkpoint)
+        return PFAFF_OK;
+    double to_go = isfinite(limit) ? (limit - run->t) / (run->t - control->checkpoint) * INTERVAL : 0;
+    bool ragged = run->rejected - control->checkpoint_rejected > INTERVAL / 2;
+    control->checkpoint = run->t;
+    control->checkpoint_rejected = run->rejected;
+    if (to_go < (ragged ? 1e7 : 1e10))
+        return PFAFF_OK;
+    return give_up(run, "the run has all but stalled",
+                   "a force may be switching back and forth, or the model is very stiff or blows up");
+}
+
+static double growth(double error)
+{
+    return pfaff__smaller(0.9 / sqrt(sqrt(sqrt(error + 1e-30))), 6);
+}
+
+static pfaff_status adaptive_step(pfaff_integrator *run, double limit, double longest)
+{
+    pfaff__control *control = &run->control;
+    double wanted = control->next;
+    bool probed = false;
+    for (int rejections = 0;; rejections++) {
+        double t = run->t + pfaff__smaller(wanted, longest);
+        t = t >= limit ? limit : t;
+        double h = t - run->t, error = NAN;
+        pfaff_status status = pfaff__attempt(run, h);
+        if (status == PFAFF_OK)
+            error = pfaff__judge(run, h, &probed);
+        if (error <= 1 && h > 0 && (status = commit(run, h, t)) == PFAFF_OK) {
+            double factor = rejections ? pfaff__smaller(growth(error), 1) : growth(error);
+            bool cut_short = t == limit && factor >= 1; /* then it says nothing against a longer one */
+            control->next = cut_short ? pfaff__larger(wanted, h * factor) : h * factor;
+            return review_progress(run, limit);
+        }
+        run->rejected++;
+        wanted = h * (rejections > 8 ? 0.05 : error > 1 ? pfaff__larger(growth(error), 0.2) : 0.25);
+        if (status == PFAFF_E_CANCELLED)
+            return status;
+        if (wanted < 2 * DBL_EPSILON * fabs(run->t) || wanted < 1e-305)
+            return status != PFAFF_OK ? status
+                                      : give_up(run, "the step has shrunk to nothing",
+                                                "the solution blows up or has no continuation");
+    }
+}
+
+pfaff_status pfaff__step(pfaff_integrator *run, double limit, double longest)
+{
+    if (run->host.monitor && run->host.monitor(run->host.monitor_user, run->t) != PFAFF_OK)
+        return pfaff__fail(&run->trouble, PFAFF_E_CANCELLED, "cancelled at t = %s", pfaff__show(run->t).text);
+    bool adaptive = run->tableau->estimates > 0;
+    run->view = NULL;
+    run->has_step = run->has_polynomial = false;
+    if (adaptive && run->control.next == 0)
+        run->control.next = pfaff__first_step(run, limit - run->t);
+    pfaff__choose_gains(run, adaptive ? run->control.next : run->step);
+    if (!run->has_rate) {
+        pfaff_status status = pfaff__rate_at(run, run->t, run->y, run->rate);
+        if (status != PFAFF_OK)
+            return status;
+        run->has_rate = true;
+    }
+    copy(run->stages, run->y, run->system->ny);
+    copy(run->stages + run->system->ny, run->rate, run->system->ny);
+    if (!adaptive)
+        return fixed_step(run, limit);
+    return adaptive_step(run, limit, run->step > 0 ? run->step : longest);
+}
+
+pfaff_status pfaff__check_target(pfaff_integrator *run, double t)
+{
+    if (run->tableau->estimates == 0 && run->step == 0)
+        return pfaff__fail(&run->trouble, PFAFF_E_ARGUMENT,
+                           "a method with a fixed step needs that step to be given");
+    pfaff_status status = pfaff__ready(run);
+    if (status == PFAFF_OK && !(t >= run->t && isfinite(t)))
+        return pfaff__fail(&run->trouble, PFAFF_E_ARGUMENT,
+                           "cannot go from t = %s to %s: time is finite and runs forward",
+                           pfaff__show_exact(run->t).text, pfaff__show_exact(t).text);
+    return status;
+}
+
+pfaff_status pfaff_integrator_step(pfaff_integrator *run, double limit)
+{
+    if (!run)
+        return PFAFF_E_ARGUMENT;
+    pfaff_status status = pfaff__check_target(run, limit == INFINITY ? DBL_MAX : limit);
+    return pfaff__outcome(run,
+                          status == PFAFF_OK && run->t < limit ? pfaff__step(run, limit, DBL_MAX) : status);
+}
+
+pfaff_status pfaff_integrator_advance(pfaff_integrator *run, double t)
+{
+    if (!run)
+        return PFAFF_E_ARGUMENT;
+    pfaff_status status = pfaff__check_target(run, t);
+    while (status == PFAFF_OK && run->t < t)
+        status = pfaff__step(run, t, DBL_MAX);
+    return pfaff__outcome(run, status);
+}
+
+double pfaff_integrator_time(const pfaff_integrator *run)
+{
+    return !run ? NAN : isnan(run->edited_time) ? run->t : run->edited_time;
+}

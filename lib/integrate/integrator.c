@@ -1,0 +1,240 @@
+/* The life of an integrator, and its settings. */
+#include "integrate/integrator.h"
+#include <string.h>
+
+/* Returns the bytes of scratch. */
+static size_t carve(pfaff_integrator *run)
+{
+    const pfaff_system *s = run->system;
+    pfaff__carver state = {run->state_block, 0}, scratch = {run->scratch_block, 0};
+    run->equations.system = s;
+    run->equations.message = &run->trouble;
+    run->solver.e = &run->equations;
+    pfaff__equations_carve(&run->equations, &state);
+    pfaff__solver_carve(&run->solver, &state, &scratch);
+    double **arrays[] = {&run->y,     &run->rate,       &run->peak, &run->edited,
+                         &run->probe, &run->probe_rate, &run->noise};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+        *arrays[i] = pfaff__carve_doubles(&state, s->ny);
+    run->good_parameters = pfaff__carve_doubles(&state, s->parameters.count);
+    run->edit = pfaff__carve(&state, s->ny, sizeof *run->edit);
+    run->stages = pfaff__carve_doubles(&state, PFAFF__MOST_STAGES * s->ny + 1);
+    run->late_stages = pfaff__carve_doubles(&state, 3 * s->ny);
+    run->polynomial = pfaff__carve_doubles(&state, PFAFF__MOST_TERMS * s->ny);
+    run->fast_results = pfaff__carve_doubles(&scratch, s->ny + 1 + s->m);
+    run->row = pfaff__carve_doubles(&scratch, s->count[PFAFF_COLUMNS]);
+    run->report = pfaff__carve_doubles(&scratch, s->n + s->m);
+    run->held = pfaff__carve(&scratch, s->ny, sizeof *run->held);
+    run->state_bytes = state.used;
+    return scratch.used;
+}
+
+static void allocate(void *argument)
+{
+    pfaff_integrator *run = argument;
+    const pfaff_system *s = run->system;
+    size_t limit = run->host.limit[PFAFF_LIMIT_MEMORY];
+    if (pfaff__solver_square(s) > limit / (2 * sizeof(double)) || pfaff__solver_square(s) > INT32_MAX)
+        pfaff__throw(
+            run->heap.job, PFAFF_E_LIMIT,
+            "with %zu coordinates and %zu constraint rows, the solver's matrices are past the limit of %zu "
+            "bytes of memory",
+            s->n, s->m, limit);
+    size_t scratch_bytes = carve(run);
+    run->state_block = pfaff__take(&run->heap, run->state_bytes, 1);
+    run->scratch_block = pfaff__take_raw(&run->heap, scratch_bytes, 1);
+    run->fast_block = pfaff__take_raw(&run->heap, run->fast_length, sizeof(double));
+    carve(run);
+}
+
+/* Takes the settings of `model`, which has no memory of its own in the result. */
+static pfaff_status construct(pfaff_integrator **made, const pfaff_integrator *model, pfaff_context *context)
+{
+    pfaff_integrator *run = model->host.allocate(model->host.allocator_user, sizeof *run);
+    if (!run)
+        return pfaff__context_report(context, PFAFF_E_MEMORY, "out of memory");
+    *run = *model;
+    pfaff__job job = {.host = &run->host, .message = &run->trouble};
+    run->heap = (pfaff__heap){.job = &job};
+    run->state_block = run->scratch_block = NULL;
+    run->view = NULL;
+    pfaff__system_share(run->system);
+    if (run->code)
+        atomic_fetch_add(&run->code->owners, 1);
+    pfaff_status status =
+        pfaff__context_report(context, pfaff__protect(&job, allocate, run), run->trouble.text);
+    run->heap.job = NULL;
+    if (status == PFAFF_OK)
+        *made = run;
+    else
+        pfaff_integrator_free(run);
+    return status;
+}
+
+pfaff_status pfaff_integrator_create(pfaff_integrator **run, const pfaff_system *system, pfaff_context *context)
+{
+    if (run)
+        *run = NULL;
+    if (!run || !system)
+        return pfaff__context_report(context, PFAFF_E_ARGUMENT,
+                                     "the system, or the place for the integrator, is NULL");
+    if (!system->compiled)
+        return pfaff__context_report(context, PFAFF_E_ORDER,
+                                     "the system is not compiled; call pfaff_system_compile");
+    pfaff_integrator model = {.host = context ? context->host : system->host,
+                              .system = system,
+                              .tableau = &pfaff__rk8,
+                              .projects = true,
+                              .tolerance = 1e-8,
+                              .needs_start = true,
+                              .edited_time = NAN};
+    for (size_t k = 0; k < system->m; k++)
+        model.has_chetaev = model.has_chetaev || system->rows.at[k].kind == PFAFF_CHETAEV;
+    pfaff_status status = construct(run, &model, context);
+    for (size_t i = 0; status == PFAFF_OK && i < system->layout.offset[VAR_ACCELERATION]; i++)
+        (*run)->equations.given[i] = NAN;
+    return status;
+}
+
+pfaff_status pfaff_integrator_copy(pfaff_integrator **copy, const pfaff_integrator *run)
+{
+    if (copy)
+        *copy = NULL;
+    if (!copy || !run)
+        return PFAFF_E_ARGUMENT;
+    pfaff_status status = construct(copy, run, NULL);
+    if (status != PFAFF_OK)
+        return status;
+    memcpy((*copy)->state_block, run->state_block, run->state_bytes);
+    pfaff__place_fast_work(*copy);
+    return PFAFF_OK;
+}
+
+void pfaff_integrator_free(pfaff_integrator *run)
+{
+    if (!run)
+        return;
+    pfaff__code_release(run->code, &run->host);
+    pfaff__system_release(run->system);
+    pfaff__heap_release(&run->heap, &run->host);
+    run->host.release(run->host.allocator_user, run);
+}
+
+const char *pfaff_integrator_message(const pfaff_integrator *run)
+{
+    return run ? run->message.text : "";
+}
+
+static pfaff_status refuse(pfaff_integrator *run, const char *rule, double value)
+{
+    return run ? pfaff__fail(&run->message, PFAFF_E_ARGUMENT, "%s, not %s", rule, pfaff__show(value).text)
+               : PFAFF_E_ARGUMENT;
+}
+
+pfaff_status pfaff_integrator_set_tolerance(pfaff_integrator *run, double tolerance)
+{
+    if (!run || !(tolerance >= 1e-16 && tolerance <= 0.1))
+        return refuse(run, "the tolerance must lie between 1e-16 and 0.1", tolerance);
+    run->tolerance = tolerance;
+    return PFAFF_OK;
+}
+
+pfaff_status pfaff_integrator_set_step(pfaff_integrator *run, double step)
+{
+    if (!run || !(step >= 0 && isfinite(step)))
+        return refuse(run, "the step must be positive", step);
+    run->step = step;
+    return PFAFF_OK;
+}
+
+pfaff_status pfaff_integrator_set_gains(pfaff_integrator *run, double alpha, double beta)
+{
+    bool sound = alpha >= 0 && isfinite(2 * alpha);
+    if (!run || !sound || !(beta >= 0 && isfinite(beta * beta)))
+        return refuse(run, "a gain must be finite and at least 0", sound ? beta : alpha);
+    run->alpha = alpha;
+    run->beta = beta;
+    return PFAFF_OK;
+}
+
+/* Both are built into the generated code. */
+static pfaff_status rebuild(pfaff_integrator *run, const pfaff__tableau *tableau, bool feeds_back)
+{
+    const pfaff__tableau *old_tableau = run->tableau;
+    bool fed_back = run->feeds_back;
+    if (tableau == old_tableau && feeds_back == fed_back)
+        return PFAFF_OK;
+    run->tableau = tableau;
+    run->feeds_back = feeds_back;
+    run->has_step = run->has_rate = false;
+    run->view = NULL;
+    run->equations.setting[0] = run->t;
+    pfaff_status status = run->code ? pfaff__generate(run, run->y) : PFAFF_OK;
+    if (status != PFAFF_OK) {
+        run->tableau = old_tableau;
+        run->feeds_back = fed_back;
+    }
+    return pfaff__outcome(run, status);
+}
+
+pfaff_status pfaff_integrator_set_method(pfaff_integrator *run, pfaff_method method)
+{
+    if (!run || (unsigned)method > PFAFF_METHOD_RK4)
+        return refuse(run, "the method must be a pfaff_method", method);
+    return rebuild(run, method == PFAFF_METHOD_RK4 ? &pfaff__rk4 : &pfaff__rk8, run->feeds_back);
+}
+
+pfaff_status pfaff_integrator_set_stabilization(pfaff_integrator *run, pfaff_stabilization stabilization)
+{
+    if (!run || (unsigned)stabilization > PFAFF_STABILIZE_BOTH)
+        return refuse(run, "the stabilization must be a pfaff_stabilization", stabilization);
+    bool feeds_back = stabilization == PFAFF_STABILIZE_BAUMGARTE || stabilization == PFAFF_STABILIZE_BOTH;
+    pfaff_status status = rebuild(run, run->tableau, feeds_back);
+    if (status == PFAFF_OK)
+        run->projects = stabilization != PFAFF_STABILIZE_NONE && stabilization != PFAFF_STABILIZE_BAUMGARTE;
+    return status;
+}
+
+pfaff_status pfaff_integrator_set_engine(pfaff_integrator *run, pfaff_engine engine)
+{
+    if (!run || (unsigned)engine > PFAFF_ENGINE_REFERENCE)
+        return refuse(run, "the engine must be a pfaff_engine", engine);
+    if (run->started && engine != run->engine)
+        return pfaff__fail(&run->message, PFAFF_E_ORDER, "the engine must be chosen before the run starts");
+    run->engine = engine;
+    return PFAFF_OK;
+}
+
+pfaff_status pfaff_integrator_set_monitor(pfaff_integrator *run, pfaff_monitor_fn monitor, void *user)
+{
+    if (!run)
+        return PFAFF_E_ARGUMENT;
+    run->host.monitor = monitor;
+    run->host.monitor_user = user;
+    return PFAFF_OK;
+}
+
+pfaff_engine pfaff_integrator_engine(const pfaff_integrator *run)
+{
+    return run && run->code && run->code->is_native ? PFAFF_ENGINE_NATIVE : PFAFF_ENGINE_REFERENCE;
+}
+
+const char *pfaff_integrator_engine_note(const pfaff_integrator *run)
+{
+    return run && run->code && run->code->note ? run->code->note : "";
+}
+
+double pfaff_integrator_statistic(const pfaff_integrator *run, pfaff_statistic statistic)
+{
+    if (!run || (unsigned)statistic > PFAFF_STAT_RANK)
+        return NAN;
+    const double figures[] = {[PFAFF_STAT_STEPS] = (double)run->steps,
+                              [PFAFF_STAT_REJECTED] = (double)run->rejected,
+                              [PFAFF_STAT_EVALUATIONS] = (double)run->evaluations,
+                              [PFAFF_STAT_PIVOTED] = (double)run->pivoted,
+                              [PFAFF_STAT_RESIDUAL] = run->worst_residual,
+                              [PFAFF_STAT_POSITIONS_MOVED] = run->assembly_moved[0],
+                              [PFAFF_STAT_VELOCITIES_MOVED] = run->assembly_moved[1],
+                              [PFAFF_STAT_RANK] = run->started ? (double)run->solver.rank : NAN};
+    return figures[statistic];
+}

@@ -1,0 +1,100 @@
+/* Rates and projection, by generated code where it trusts its pivots and by the reference solver where not. */
+#include "integrate/integrator.h"
+#include <string.h>
+
+bool pfaff__run_fast(pfaff_integrator *run, pfaff__fast_path path, const double *y, double *out,
+                     size_t margin_at)
+{
+    if (!run->fast_work[path])
+        return false;
+    run->code->fast[path].run(y, out, run->equations.setting, run->fast_work[path]);
+    return out[margin_at] > 0;
+}
+
+static bool solve_fast(pfaff_integrator *run, double t, const double *y)
+{
+    const pfaff_system *s = run->system;
+    run->equations.setting[0] = t;
+    run->evaluations++;
+    return pfaff__run_fast(run, FAST_MOTION, y, run->fast_results, s->ny) &&
+           pfaff__finite(run->fast_results, s->ny + 1 + s->m);
+}
+
+pfaff_status pfaff__rate_at(pfaff_integrator *run, double t, const double *y, double *rate)
+{
+    if (!solve_fast(run, t, y)) {
+        run->pivoted++;
+        return pfaff__solve_motion(&run->solver, y, rate);
+    }
+    for (size_t i = 0; i < run->system->ny; i++)
+        rate[i] = run->fast_results[i];
+    return PFAFF_OK;
+}
+
+pfaff_status pfaff__solution_at(pfaff_integrator *run, double t, const double *y)
+{
+    const pfaff_system *s = run->system;
+    double *gains = pfaff__setting(&run->equations, VAR_CONTROL),
+           *solution = pfaff__setting(&run->equations, VAR_ACCELERATION);
+    double damping = gains[CONTROL_DAMPING], stiffness = gains[CONTROL_STIFFNESS];
+    gains[CONTROL_DAMPING] = gains[CONTROL_STIFFNESS] = 0;
+    pfaff_status status = PFAFF_OK;
+    if (solve_fast(run, t, y)) {
+        memcpy(solution, run->fast_results + s->n, s->n * sizeof *solution);
+        memcpy(solution + s->n, run->fast_results + s->ny + 1, s->m * sizeof *solution);
+    } else {
+        run->pivoted++;
+        status = pfaff__solve_motion(&run->solver, y, run->fast_results);
+    }
+    gains[CONTROL_DAMPING] = damping;
+    gains[CONTROL_STIFFNESS] = stiffness;
+    return status;
+}
+
+/* Newton's method squares the error, so after a change of 1e-8 only rounding is left. Rows that are linear in
+ * the velocities need no second pass for them. */
+static pfaff_status correct(pfaff_integrator *run, double *y, bool *converged)
+{
+    size_t n = run->system->n;
+    double *change = run->fast_results;
+    if (!pfaff__run_fast(run, FAST_CORRECTION, y, change, 2 * n) || !pfaff__finite(change, 2 * n)) {
+        pfaff_status status = pfaff__solve_correction(&run->solver, y, change);
+        if (status != PFAFF_OK)
+            return status;
+    }
+    bool small = true;
+    for (size_t i = 0; i < (run->has_chetaev ? 2 * n : n); i++)
+        small &= fabs(change[i]) <= 1e-8 * (run->peak[i] + fabs(y[i]) + 1e-6 * run->control.reach[i >= n]);
+    for (size_t i = 0; i < 2 * n; i++)
+        y[i] += change[i];
+    *converged = small;
+    return PFAFF_OK;
+}
+
+static pfaff_status check_closed(pfaff_integrator *run, const double *y)
+{
+    const double allowance = 1e7; /* a spare row is only as sharp as the others make it */
+    pfaff_status status = pfaff__evaluate_with_rounding(&run->solver, y, NULL);
+    size_t open = pfaff__first_open_row(&run->solver, allowance);
+    if (status != PFAFF_OK || open == run->system->m)
+        return status;
+    pfaff__fail(&run->trouble, PFAFF_E_ASSEMBLY, "constraint ");
+    pfaff__append_constraint(&run->trouble, run->system->rows.at[open].constraint);
+    pfaff__append(&run->trouble, " cannot be kept at t = %s", pfaff__when(&run->equations).text);
+    return PFAFF_E_ASSEMBLY;
+}
+
+pfaff_status pfaff__project(pfaff_integrator *run, double t, double *y)
+{
+    if (!run->projects || run->system->m == 0)
+        return PFAFF_OK;
+    run->equations.setting[0] = t;
+    bool converged = false;
+    run->solver.active = run->system->m;
+    for (int iteration = 0; iteration < 8 && !converged; iteration++) {
+        pfaff_status status = correct(run, y, &converged);
+        if (status != PFAFF_OK)
+            return status;
+    }
+    return converged && run->solver.active == run->system->m ? PFAFF_OK : check_closed(run, y);
+}

@@ -1,0 +1,215 @@
+/* Reading a run: at the present, within the last step, or row by row. Only what is asked for is worked out. */
+#include "integrate/integrator.h"
+#include <float.h>
+#include <string.h>
+
+static pfaff_status look_at(pfaff_integrator *run, double t)
+{
+    if (run->view && run->view_time == t)
+        return PFAFF_OK;
+    run->view = NULL;
+    run->known = 0;
+    if (t != run->t) {
+        if (!run->has_step || !(t >= run->step_start && t < run->t))
+            return pfaff__fail(&run->trouble, PFAFF_E_ARGUMENT,
+                               "t = %s is not within the last step, or a value has been set since",
+                               pfaff__show(t).text);
+        pfaff_status status = pfaff__interpolate(run, t, run->probe);
+        if (status == PFAFF_OK)
+            status = pfaff__project(run, t, run->probe);
+        if (status != PFAFF_OK)
+            return status;
+    }
+    run->view = t == run->t ? run->y : run->probe;
+    run->view_time = t;
+    return PFAFF_OK;
+}
+
+static const double *residuals(pfaff_integrator *run)
+{
+    const pfaff_system *s = run->system;
+    for (size_t k = 0; k < s->m; k++)
+        run->report[k] = s->rows.at[k].kind == PFAFF_HOLONOMIC ? run->equations.gap[k] : run->equations.slip[k];
+    return run->report;
+}
+
+static pfaff_status work_out(pfaff_integrator *run, unsigned wanted)
+{
+    unsigned missing = wanted & ~run->known;
+    pfaff_status status = PFAFF_OK;
+    run->equations.setting[0] = run->view_time;
+    if (missing & KNOWN_SOLUTION)
+        status = pfaff__solution_at(run, run->view_time, run->view);
+    if (status == PFAFF_OK && missing & KNOWN_ROWS) {
+        status = pfaff__evaluate_rows(&run->equations, run->view, false);
+        run->worst_residual =
+            pfaff__larger(pfaff__largest(residuals(run), run->system->m), run->worst_residual);
+    }
+    if (status == PFAFF_OK && missing & KNOWN_OUTPUTS)
+        status = pfaff__evaluate_outputs(&run->equations, run->view);
+    run->known |= status == PFAFF_OK ? wanted : 0;
+    return status;
+}
+
+static void add_reactions(const pfaff_integrator *run, size_t first, size_t rows, double *forces)
+{
+    const pfaff__pattern *pattern = &run->system->jacobian;
+    const double *multipliers = pfaff__setting(&run->equations, VAR_MULTIPLIER);
+    memset(forces, 0, run->system->n * sizeof *forces);
+    for (size_t row = first; row < first + rows; row++) {
+        for (size_t k = pattern->first.at[row]; k < pattern->first.at[row + 1]; k++)
+            forces[pattern->column.at[k]] += multipliers[row] * run->equations.jacobian[k];
+    }
+}
+
+static const double *array_of(pfaff_integrator *run, pfaff_quantity quantity)
+{
+    const pfaff_system *s = run->system;
+    const pfaff__equations *e = &run->equations;
+    switch (quantity) {
+    case PFAFF_POSITIONS:
+        return run->view;
+    case PFAFF_VELOCITIES:
+        return run->view + s->n;
+    case PFAFF_STATES:
+        return run->view + 2 * s->n;
+    case PFAFF_ACCELERATIONS:
+        return pfaff__setting(e, VAR_ACCELERATION);
+    case PFAFF_PARAMETERS:
+        return pfaff__setting(e, VAR_PARAMETER);
+    case PFAFF_INPUTS:
+        return pfaff__setting(e, VAR_INPUT);
+    case PFAFF_MULTIPLIERS:
+        return pfaff__setting(e, VAR_MULTIPLIER);
+    case PFAFF_RESIDUALS:
+        return residuals(run);
+    case PFAFF_VELOCITY_RESIDUALS:
+        return e->slip;
+    case PFAFF_REACTIONS:
+        add_reactions(run, 0, s->m, run->report);
+        return run->report;
+    case PFAFF_OUTPUTS:
+        return e->results[PROGRAM_OUTPUTS];
+    case PFAFF_ENERGY:
+        return e->results[PROGRAM_OUTPUTS] + s->outputs.count;
+    default:
+        return &run->view_time;
+    }
+}
+
+static const double *columns(pfaff_integrator *run)
+{
+    static const pfaff_quantity order[] = PFAFF__COLUMN_ORDER;
+    double *next = run->row;
+    for (size_t k = 0; k < sizeof order / sizeof *order; k++) {
+        memcpy(next, array_of(run, order[k]), run->system->count[order[k]] * sizeof *next);
+        next += run->system->count[order[k]];
+    }
+    return run->row;
+}
+
+pfaff_status pfaff__observe(pfaff_integrator *run, double t, pfaff_quantity quantity, const double **values)
+{
+    static const unsigned needs[PFAFF__QUANTITIES] = {
+        [PFAFF_ACCELERATIONS] = KNOWN_SOLUTION,
+        [PFAFF_MULTIPLIERS] = KNOWN_SOLUTION,
+        [PFAFF_RESIDUALS] = KNOWN_ROWS,
+        [PFAFF_VELOCITY_RESIDUALS] = KNOWN_ROWS,
+        [PFAFF_REACTIONS] = KNOWN_SOLUTION | KNOWN_ROWS,
+        [PFAFF_OUTPUTS] = KNOWN_SOLUTION | KNOWN_OUTPUTS,
+        [PFAFF_ENERGY] = KNOWN_SOLUTION | KNOWN_OUTPUTS,
+        [PFAFF_COLUMNS] = KNOWN_SOLUTION | KNOWN_ROWS | KNOWN_OUTPUTS,
+    };
+    pfaff_status status = look_at(run, t);
+    if (status == PFAFF_OK)
+        status = work_out(run, needs[quantity]);
+    if (status == PFAFF_OK)
+        *values = quantity == PFAFF_COLUMNS ? columns(run) : array_of(run, quantity);
+    return status;
+}
+
+pfaff_status pfaff_integrator_get_reaction(pfaff_integrator *run, const pfaff_constraint *constraint,
+                                           double *values, size_t count)
+{
+    if (!run)
+        return PFAFF_E_ARGUMENT;
+    if (!constraint || constraint->system != run->system || !values || count < run->system->n)
+        return pfaff__fail(&run->message, PFAFF_E_ARGUMENT,
+                           "a reaction takes a constraint of this system, and room for %zu values",
+                           run->system->n);
+    pfaff_status status = pfaff__ready(run);
+    if (status == PFAFF_OK)
+        status = look_at(run, run->t);
+    if (status == PFAFF_OK)
+        status = work_out(run, KNOWN_SOLUTION | KNOWN_ROWS);
+    if (status == PFAFF_OK)
+        add_reactions(run, constraint->first_row, constraint->rows, values);
+    return pfaff__outcome(run, status);
+}
+
+typedef struct {
+    pfaff_row_fn receive;
+    void *user;
+    double first, last, every, reported;
+} table;
+
+static pfaff_status report_row(pfaff_integrator *run, table *rows, double t)
+{
+    const double *values;
+    pfaff_status status = pfaff__observe(run, t, PFAFF_COLUMNS, &values);
+    if (status != PFAFF_OK)
+        return status;
+    rows->reported = t;
+    status = rows->receive(rows->user, values, run->system->count[PFAFF_COLUMNS]);
+    return status == PFAFF_OK
+               ? status
+               : pfaff__fail(&run->trouble, status, "stopped by the receiver of the rows at t = %s",
+                             pfaff__show(t).text);
+}
+
+/* 3 times 0.1 is to be 0.3, and a row a hair before the end is the end. */
+static double time_of_row(const table *rows, double index)
+{
+    double t = rows->first + index * rows->every, round;
+    pfaff__read_number(pfaff__show_digits(fabs(t), 15).text, &round);
+    t = fabs(round - fabs(t)) <= 2 * DBL_EPSILON * round ? copysign(round, t) : t;
+    return t >= rows->last - 1e-6 * fmin(rows->every, rows->last - rows->first) ? rows->last : t;
+}
+
+static pfaff_status report_rows(pfaff_integrator *run, table *rows)
+{
+    /* Where time drives the model, a system at rest has nothing else to stop it from stepping over a pulse. */
+    bool driven = run->system->follows_time || run->system->has_callbacks;
+    double longest =
+        driven ? fmax((rows->last - rows->first) / 100, 1e4 * DBL_EPSILON * fabs(rows->last)) : DBL_MAX;
+    pfaff_status status = report_row(run, rows, run->t);
+    for (uint64_t index = 1; status == PFAFF_OK && rows->reported < rows->last; index++) {
+        double t = time_of_row(rows, (double)index);
+        while (status == PFAFF_OK && run->t < t)
+            status = pfaff__step(run, rows->last, longest);
+        if (status == PFAFF_OK && t > rows->reported) {
+            status = report_row(run, rows, t);
+        } else if (status != PFAFF_OK && run->t > rows->reported) {
+            pfaff__message reason = run->trouble;
+            report_row(run, rows, run->t);
+            run->trouble = reason;
+        }
+    }
+    return status;
+}
+
+pfaff_status pfaff_integrator_run(pfaff_integrator *run, double until, double every, pfaff_row_fn row,
+                                  void *user)
+{
+    if (!run)
+        return PFAFF_E_ARGUMENT;
+    if (!row || !(every >= 0 && isfinite(every)))
+        return pfaff__fail(&run->message, PFAFF_E_ARGUMENT,
+                           "rows need a receiver, and an interval that is not negative");
+    pfaff_status status = pfaff__check_target(run, until);
+    table rows = {row, user, run->t, until, every > 0 ? every : (until - run->t) / 1000, NAN};
+    if (status == PFAFF_OK && every > 0 && every < 4 * DBL_EPSILON * fmax(fabs(until), fabs(run->t)))
+        return pfaff__fail(&run->message, PFAFF_E_ARGUMENT,
+                           "an interval of %s is lost in the rounding of the time", pfaff__show(every).text);
+    return pfaff__outcome(run, status == PFAFF_OK ? report_rows(run, &rows) : status);
+}

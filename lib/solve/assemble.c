@@ -1,0 +1,357 @@
+/* Assembly: the point on the constraints that is nearest to the guesses, in the coordinates as written.
+ *
+ * Gauss-Newton steps of least norm reach the constraints; then the point slides along them towards the guess.
+ */
+#include "solve/solver.h"
+#include <cblas.h>
+#include <float.h>
+#include <lapacke.h>
+#include <string.h>
+
+enum { POSITIONS = 1, VELOCITIES = 2 };
+
+/* Equation k < m is the gap of row k, m + k its slip, and 2m + c condition c of the start. */
+typedef struct {
+    pfaff__solver *solver;
+    const pfaff_system *system;
+    const pfaff__assembly *assembly;
+    unsigned levels;
+    size_t equations, unknowns;
+    uint32_t *equation, *unknown, *column; /* `column` is the inverse of `unknown` */
+    double *y, *guess, *base, *step, *weight, *excess, *anchor, *tangent, *spare;
+    pfaff_status trouble; /* from a callback */
+} problem;
+
+static unsigned level_of(const problem *p, size_t equation)
+{
+    size_t m = p->system->m;
+    if (equation < 2 * m)
+        return equation < m ? POSITIONS : VELOCITIES;
+    return p->system->conditions.at[equation - 2 * m].on_velocities ? VELOCITIES : POSITIONS;
+}
+
+static void select_levels(problem *p, unsigned levels)
+{
+    const pfaff_system *s = p->system;
+    p->levels = levels;
+    p->equations = p->unknowns = 0;
+    for (size_t k = 0; k < 2 * s->m + (p->assembly->is_start ? s->conditions.count : 0); k++) {
+        if (level_of(p, k) & levels && (k >= s->m || s->rows.at[k].kind == PFAFF_HOLONOMIC))
+            p->equation[p->equations++] = (uint32_t)k;
+    }
+    for (size_t i = 0; i < 2 * s->n; i++) {
+        bool moves = !p->assembly->held[i] && levels & (i < s->n ? POSITIONS : VELOCITIES);
+        p->column[i] = moves ? (uint32_t)p->unknowns : PFAFF__NONE;
+        if (moves)
+            p->unknown[p->unknowns++] = (uint32_t)i;
+    }
+}
+
+static double residual_of(const problem *p, size_t i, double *rounding)
+{
+    const pfaff__equations *e = p->solver->e;
+    size_t k = p->equation[i], m = p->system->m;
+    *rounding = k < 2 * m ? p->solver->row_rounding[e->gap - e->jacobian + (ptrdiff_t)k]
+                          : p->solver->condition_rounding[k - 2 * m];
+    return k < 2 * m ? e->gap[k] : e->results[PROGRAM_CONDITIONS][k - 2 * m];
+}
+
+static bool evaluate(problem *p)
+{
+    if (p->trouble != PFAFF_E_CANCELLED)
+        p->trouble = pfaff__evaluate_with_rounding(p->solver, p->y, p->assembly->held);
+    return p->trouble == PFAFF_OK;
+}
+
+static bool holds(const problem *p, size_t i)
+{
+    double rounding, residual = residual_of(p, i, &rounding);
+    return isfinite(residual) && fabs(residual) <= PFAFF__SATISFIED * rounding;
+}
+
+static bool all_hold(problem *p)
+{
+    bool all = evaluate(p);
+    for (size_t i = 0; i < p->equations && all; i++)
+        all = holds(p, i);
+    return all;
+}
+
+/* The residuals as distances. Those within their rounding count as zero, or a large row's noise would drown a
+ * small row's error. */
+static double measure(problem *p, double *excess)
+{
+    for (size_t i = 0; i < p->equations; i++) {
+        double rounding, residual = residual_of(p, i, &rounding);
+        excess[i] = isfinite(residual) && fabs(residual) <= rounding ? 0 : residual * p->weight[i];
+    }
+    return pfaff__finite(excess, p->equations) ? cblas_dnrm2((int)p->equations, excess, 1) : INFINITY;
+}
+
+/* Rarely needed, so not worth a program: how the velocity equations change with the positions. */
+static void add_cross_terms(problem *p)
+{
+    for (size_t j = 0; j < p->unknowns && p->unknown[j] < p->system->n; j++) {
+        double *q = &p->y[p->unknown[j]], kept = *q, reach = pfaff__largest(p->y, p->system->n), rounding;
+        double shift = 1e-6 * (reach > 0 && reach < 1 ? reach : 1);
+        for (int side = -1; side <= 1; side += 2) {
+            *q = kept + side * shift;
+            evaluate(p);
+            for (size_t i = 0; i < p->equations; i++) {
+                if (level_of(p, p->equation[i]) == VELOCITIES)
+                    p->solver->matrix[i + j * p->equations] +=
+                        side * residual_of(p, i, &rounding) / (2 * shift);
+            }
+        }
+        *q = kept;
+    }
+}
+
+static void scatter_gradient(problem *p, size_t i)
+{
+    const pfaff_system *s = p->system;
+    size_t k = p->equation[i], first = level_of(p, k) == VELOCITIES ? s->n : 0;
+    bool is_row = k < 2 * s->m;
+    size_t row = is_row ? k % s->m : k - 2 * s->m, skip = is_row ? 0 : s->conditions.count;
+    const pfaff__pattern *pattern = is_row ? &s->jacobian : &s->condition_gradient;
+    const double *values = p->solver->e->results[is_row ? PROGRAM_ROWS : PROGRAM_CONDITIONS] + skip;
+    const double *rounding = (is_row ? p->solver->row_rounding : p->solver->condition_rounding) + skip;
+    for (size_t at = pattern->first.at[row]; at < pattern->first.at[row + 1]; at++) {
+        uint32_t j = p->column[first + pattern->column.at[at]];
+        if (j != PFAFF__NONE && !(fabs(values[at]) < 4 * rounding[at]))
+            p->solver->matrix[i + j * p->equations] = values[at];
+    }
+}
+
+/* Leaves the Jacobian, with rows of unit length, in the solver's matrix. */
+static bool linearize(problem *p)
+{
+    size_t size = p->equations * p->unknowns;
+    double *jacobian = memset(p->solver->matrix, 0, size * sizeof *jacobian);
+    if (p->levels == (POSITIONS | VELOCITIES))
+        add_cross_terms(p);
+    if (!evaluate(p))
+        return false;
+    for (size_t i = 0; i < p->equations; i++)
+        scatter_gradient(p, i);
+    if (!pfaff__finite(jacobian, size))
+        return false;
+    for (size_t i = 0; i < p->equations; i++) {
+        double length = cblas_dnrm2((int)p->unknowns, jacobian + i, (int)p->equations);
+        p->weight[i] = length > 1e-290 ? 1 / length : 0;
+        cblas_dscal((int)p->unknowns, p->weight[i], jacobian + i, (int)p->equations);
+    }
+    return true;
+}
+
+/* In place: from a value for each equation to the shortest change of the unknowns that best gives them. */
+static void least_change(problem *p, double *x)
+{
+    pfaff__solver *solver = p->solver;
+    int rows = (int)p->equations, columns = (int)p->unknowns, rank;
+    memcpy(solver->second, solver->matrix, p->equations * p->unknowns * sizeof *x);
+    memset(solver->pivots, 0, p->unknowns * sizeof *solver->pivots);
+    if (pfaff__finite(x, p->equations))
+        LAPACKE_dgelsy_work(LAPACK_COL_MAJOR, rows, columns, 1, solver->second, rows, x,
+                            rows > columns ? rows : columns, solver->pivots, PFAFF__DEPENDENT, &rank,
+                            solver->lapack, solver->lapack_length);
+}
+
+static void apply_jacobian(const problem *p, const double *change, double *result)
+{
+    cblas_dgemv(CblasColMajor, CblasNoTrans, (int)p->equations, (int)p->unknowns, 1, p->solver->matrix,
+                (int)p->equations, change, 1, 0, result, 1);
+}
+
+static void remember(const problem *p, double *point)
+{
+    for (size_t j = 0; j < p->unknowns; j++)
+        point[j] = p->y[p->unknown[j]];
+}
+
+static void go_to(problem *p, const double *point, double share, const double *direction)
+{
+    for (size_t j = 0; j < p->unknowns; j++)
+        p->y[p->unknown[j]] = share == 0 ? point[j] : point[j] + share * direction[j];
+}
+
+/* A step must do half of what the linear model promises. It is also tried part of the way, lest an angle land
+ * near a solution many turns away by luck. */
+static bool keeps_promise(problem *p, double share, double before, double after)
+{
+    static const double parts[] = {0.071, 0.37, 1};
+    bool tiny = pfaff__largest(p->step, p->unknowns) * share < 1e-6 * pfaff__largest(p->base, p->unknowns);
+    for (size_t k = tiny ? 2 : 0; k < 3; k++) {
+        double promised = parts[k] * share * (before - after);
+        go_to(p, p->base, -parts[k] * share, p->step);
+        if (!evaluate(p))
+            return false;
+        double gained = before - measure(p, p->spare);
+        if (!(gained >= promised / 2 && gained > 0) || (k < 2 && gained > 2 * promised + 1e-3 * before))
+            return false;
+    }
+    return true;
+}
+
+static bool reach_constraints(problem *p)
+{
+    for (int iteration = 0; iteration < 200 && linearize(p); iteration++) {
+        double before = measure(p, p->excess);
+        if (before == 0 || !isfinite(before))
+            break;
+        memcpy(p->step, p->excess, p->equations * sizeof *p->step);
+        least_change(p, p->step);
+        apply_jacobian(p, p->step, p->spare);
+        cblas_daxpy((int)p->equations, -1, p->excess, 1, p->spare, 1);
+        double after = cblas_dnrm2((int)p->equations, p->spare, 1);
+        remember(p, p->base);
+        int halvings = 0;
+        while (halvings < 100 && after < before * (1 - 1e-12) &&
+               !keeps_promise(p, ldexp(1, -halvings), before, after))
+            halvings++;
+        if (halvings == 100 || !(after < before * (1 - 1e-12))) {
+            go_to(p, p->base, 0, NULL);
+            break;
+        }
+    }
+    return all_hold(p);
+}
+
+static double distance(problem *p, double *difference)
+{
+    for (size_t j = 0; j < p->unknowns; j++)
+        difference[j] = p->guess[p->unknown[j]] - p->y[p->unknown[j]];
+    return cblas_dnrm2((int)p->unknowns, difference, 1);
+}
+
+/* Projected gradient steps, with the secant's length. */
+static void slide_to_guess(problem *p)
+{
+    int count = (int)p->unknowns;
+    double share = 1;
+    for (int iteration = 0; iteration < 200 && linearize(p); iteration++) {
+        double far = distance(p, p->base),
+               noise = 8 * DBL_EPSILON * (far + pfaff__largest(p->guess, 2 * p->system->n));
+        apply_jacobian(p, p->base, p->step);
+        least_change(p, p->step);
+        cblas_daxpy(count, -1, p->step, 1, p->base, 1);
+        if (!(cblas_dnrm2(count, p->base, 1) > 16 * noise))
+            return;
+        if (iteration > 0) {
+            double old = cblas_ddot(count, p->tangent, 1, p->tangent, 1),
+                   left = cblas_ddot(count, p->tangent, 1, p->base, 1);
+            share *= left < 0.75 * old ? old / (old - left) : 4;
+        }
+        memcpy(p->tangent, p->base, p->unknowns * sizeof *p->base);
+        remember(p, p->anchor);
+        for (int halvings = 0;; halvings++) {
+            go_to(p, p->anchor, halvings < 20 ? share : 0, p->tangent);
+            if (halvings == 20)
+                return;
+            if (reach_constraints(p) && distance(p, p->base) <= far + noise)
+                break;
+            share /= 2;
+        }
+    }
+}
+
+/* A guess may sit where the constraints have no slope, as the centre of a circle does. The first nudge goes the
+ * way that the forces pull, so that a pendulum with only x given hangs down. */
+static void nudge(problem *p, int attempt, uint64_t *seed)
+{
+    static const double sizes[] = {1e-3, 0.1, 0.3, 1, 1, 3};
+    pfaff__equations *e = p->solver->e;
+    size_t n = p->system->n;
+    double reach = pfaff__largest(p->guess + (p->levels == VELOCITIES ? n : 0), n), pull = 0;
+    if (attempt == 0 && pfaff__evaluate_inertia(e, p->y) == PFAFF_OK && pfaff__finite(e->force, n))
+        pull = pfaff__largest(e->force, n);
+    double size = sizes[attempt / 2] * (reach > 0 && attempt % 2 == 0 ? reach : 1);
+    for (size_t j = 0; j < p->unknowns; j++) {
+        size_t i = p->unknown[j];
+        double way = pfaff__scatter(seed);
+        p->y[i] = p->guess[i] + size * (pull > 0 ? e->force[i % n] / pull + 0.01 * way : way);
+    }
+}
+
+static bool solve_levels(problem *p, unsigned levels)
+{
+    select_levels(p, levels);
+    if (p->equations == 0 || p->unknowns == 0)
+        return all_hold(p);
+    bool reached = reach_constraints(p);
+    remember(p, p->anchor);
+    uint64_t seed = 1;
+    for (int attempt = 0; attempt < 12 && !reached; attempt++) {
+        nudge(p, attempt, &seed);
+        reached = reach_constraints(p);
+    }
+    if (reached)
+        slide_to_guess(p);
+    else
+        go_to(p, p->anchor, 0, NULL);
+    return reached;
+}
+
+static pfaff_status report(problem *p)
+{
+    const pfaff_system *s = p->system;
+    pfaff__message *message = p->solver->e->message;
+    select_levels(p, POSITIONS | VELOCITIES);
+    if (!evaluate(p))
+        return p->trouble;
+    pfaff__fail(message, PFAFF_E_ASSEMBLY,
+                "at t = %s, the values that are held contradict the constraints, or no solution "
+                "lies near the guesses:",
+                pfaff__when(p->solver->e).text);
+    const pfaff_constraint *named = NULL;
+    for (size_t i = 0; i < p->equations; i++) {
+        size_t k = p->equation[i];
+        const pfaff__row *row = k < 2 * s->m ? &s->rows.at[k % s->m] : NULL;
+        if (holds(p, i) || (row && row->constraint == named))
+            continue;
+        double rounding, residual = residual_of(p, i, &rounding);
+        pfaff__append(message, "\n  %s",
+                      !row                                        ? "the start at "
+                      : k >= s->m && row->kind == PFAFF_HOLONOMIC ? "the rate of "
+                                                                  : "");
+        if (row)
+            pfaff__append_constraint(message, named = row->constraint);
+        else
+            pfaff__append_place(message, s->conditions.at[k - 2 * s->m].place);
+        if (isfinite(residual))
+            pfaff__append(message, " is off by %s", pfaff__show_digits(residual, 3).text);
+        else
+            pfaff__append(message, " is not finite");
+    }
+    return PFAFF_E_ASSEMBLY;
+}
+
+pfaff_status pfaff__assemble(pfaff__solver *solver, pfaff__assembly *assembly, double *y)
+{
+    const pfaff_system *s = solver->e->system;
+    size_t side = pfaff__solver_side(s);
+    double **v = solver->vector;
+    problem p = {.solver = solver, .system = s, .assembly = assembly, .y = y};
+    p.equation = solver->indices;
+    p.unknown = p.equation + side;
+    p.column = p.unknown + side;
+    double **arrays[] = {&p.guess, &p.base, &p.step, &p.weight, &p.excess, &p.anchor, &p.tangent, &p.spare};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++)
+        *arrays[i] = v[i];
+    memcpy(p.guess, y, s->ny * sizeof *y);
+
+    bool placed = solve_levels(&p, POSITIONS), moving = solve_levels(&p, VELOCITIES);
+    if (placed && !moving && assembly->is_start)
+        moving = solve_levels(&p, POSITIONS | VELOCITIES);
+    if (placed && !moving && assembly->is_start) { /* blame the velocities, at the positions that were fine */
+        memcpy(y, p.guess, s->ny * sizeof *y);
+        solve_levels(&p, POSITIONS);
+        solve_levels(&p, VELOCITIES);
+    }
+    if (!placed || !moving)
+        return report(&p);
+    cblas_daxpy((int)(2 * s->n), -1, y, 1, p.guess, 1);
+    for (size_t level = 0; level < 2; level++)
+        assembly->moved[level] = cblas_dnrm2((int)s->n, p.guess + level * s->n, 1);
+    return PFAFF_OK;
+}

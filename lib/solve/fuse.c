@@ -1,0 +1,99 @@
+#include "solve/fuse.h"
+#include "solve/eliminate.h"
+#include <string.h>
+
+static pfaff__node replace_leaf(void *user, pfaff__node leaf)
+{
+    const pfaff__replacement *replacement = user;
+    pfaff__cell cell = pfaff__cell_of(replacement->graph, leaf);
+    return replacement->image[cell.a][cell.b];
+}
+
+void pfaff__replace(pfaff__replacement *replacement, pfaff__node *nodes, size_t count)
+{
+    pfaff__rewriter rewriter = {.leaf = replace_leaf, .user = replacement};
+    for (unsigned kind = 0; kind < VAR_KINDS; kind++)
+        rewriter.uses |= replacement->image[kind] ? USES(kind) : 0;
+    for (size_t i = 0; i < count; i++)
+        nodes[i] = pfaff__rewrite(replacement->graph, &rewriter, nodes[i]);
+    pfaff__rewriter_release(replacement->graph, &rewriter);
+}
+
+static bool is_empty(const pfaff_system *s, size_t row)
+{
+    return s->jacobian.first.at[row] == s->jacobian.first.at[row + 1];
+}
+
+static const pfaff__node *biases(const pfaff_system *s)
+{
+    return s->results[PROGRAM_ROWS].at + s->jacobian.column.count;
+}
+
+static pfaff__node *fuse_motion(pfaff__graph *g, const pfaff_system *s, const pfaff__factors *factors,
+                                bool feedback)
+{
+    size_t n = s->n, m = s->m;
+    pfaff__node *x = PFAFF__NEW(g->heap, pfaff__node, n + m),
+                *motion = PFAFF__NEW(g->heap, pfaff__node, s->ny + 1 + m);
+    memcpy(x, s->results[PROGRAM_INERTIA].at + s->mass.column.count, n * sizeof *x);
+    pfaff__node gains[2] = {PFAFF__ZERO, PFAFF__ZERO};
+    for (size_t k = 0; k < 2 && feedback; k++)
+        gains[k] = pfaff__variable(g, VAR_CONTROL, k == 0 ? CONTROL_STIFFNESS : CONTROL_DAMPING);
+    for (size_t k = 0; k < m; k++) {
+        pfaff__node errors[2] = {biases(s)[m + k], biases(s)[2 * m + k]};
+        x[n + k] = pfaff__neg(g, pfaff__add(g, biases(s)[k], pfaff__dot(g, gains, errors, 2)));
+    }
+    pfaff__substitute(g, factors, x);
+    for (size_t i = 0; i < n; i++) {
+        motion[i] = pfaff__variable(g, VAR_VELOCITY, i);
+        motion[n + i] = x[i];
+    }
+    for (size_t k = 0; k < m; k++)
+        motion[s->ny + 1 + k] = is_empty(s, k) ? PFAFF__ZERO : pfaff__neg(g, x[n + k]);
+    for (size_t i = 0; i < s->states.count; i++)
+        motion[2 * n + i] = s->results[PROGRAM_RATES].at[i];
+    pfaff__replacement solution = {g, {[VAR_ACCELERATION] = x, [VAR_MULTIPLIER] = motion + s->ny + 1}};
+    pfaff__replace(&solution, motion + 2 * n, s->states.count);
+    motion[s->ny] = factors->margin;
+    return motion;
+}
+
+static pfaff__node *fuse_correction(pfaff__graph *g, const pfaff_system *s, const pfaff__factors *factors)
+{
+    size_t n = s->n, m = s->m;
+    pfaff__node *x = PFAFF__NEW(g->heap, pfaff__node, n + m), *moved = PFAFF__NEW(g->heap, pfaff__node, n);
+    pfaff__node *correction = PFAFF__NEW(g->heap, pfaff__node, 2 * n + 1);
+    for (size_t level = 0; level < 2; level++) {
+        memset(x, 0, n * sizeof *x);
+        for (size_t k = 0; k < m; k++)
+            x[n + k] = pfaff__neg(g, biases(s)[(1 + level) * m + k]);
+        if (level == 1)
+            pfaff__replace(&(pfaff__replacement){g, {[VAR_POSITION] = moved}}, x + n, m);
+        pfaff__substitute(g, factors, x);
+        memcpy(correction + level * n, x, n * sizeof *x);
+        for (size_t i = 0; i < n && level == 0; i++)
+            moved[i] = pfaff__add(g, pfaff__variable(g, VAR_POSITION, i), x[i]);
+    }
+    correction[2 * n] = factors->margin;
+    return correction;
+}
+
+const char *pfaff__fuse(pfaff__graph *g, const pfaff__solver *solver, const double *y, bool feedback,
+                        pfaff__fusion *fusion)
+{
+    const pfaff_system *s = solver->e->system;
+    if (s->has_callbacks)
+        return "the system has callbacks, so LAPACK solves it";
+    size_t trivial = 0;
+    for (size_t k = 0; k < s->m; k++)
+        trivial += is_empty(s, k) && pfaff__is_fixed(g, s->rows.at[k].residual);
+    if (solver->rank + trivial < s->m)
+        return "some constraint rows depend on others, so LAPACK solves them";
+    pfaff__factors factors;
+    const char *obstacle = pfaff__eliminate(g, solver->e, y, &factors);
+    if (obstacle)
+        return obstacle;
+    fusion->motion = fuse_motion(g, s, &factors, feedback);
+    fusion->correction = fuse_correction(g, s, &factors);
+    return NULL;
+}

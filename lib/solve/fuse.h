@@ -1,0 +1,27 @@
+/* The equations and their solution as one graph. */
+#ifndef PFAFF_SOLVE_FUSE_H
+#define PFAFF_SOLVE_FUSE_H
+
+#include "solve/solver.h"
+
+/* Both lists have a margin, and the rest of the list counts only where that is positive. */
+typedef struct {
+    pfaff__node *motion;     /* y', the margin, the multipliers: as pfaff__solve_motion */
+    pfaff__node *correction; /* the changes of q and q', the margin: as pfaff__solve_correction */
+} pfaff__fusion;
+
+/* Returns why there is no such graph, or NULL. `g` is a copy of the system's graph, and y an assembled state.
+ * Baumgarte's terms are only there with `feedback`. */
+const char *pfaff__fuse(pfaff__graph *g, const pfaff__solver *solver, const double *y, bool feedback,
+                        pfaff__fusion *fusion);
+
+/* Nodes to stand in for variables, by kind and index. Kinds with no table stay. */
+typedef struct {
+    pfaff__graph *graph;
+    const pfaff__node *image[VAR_KINDS];
+} pfaff__replacement;
+
+/* Rewrites nodes in place. */
+void pfaff__replace(pfaff__replacement *replacement, pfaff__node *nodes, size_t count);
+
+#endif

@@ -1,0 +1,114 @@
+/* Scaling, and what counts as zero. Thresholds are ratios of like things, so no choice of units moves them. */
+#include "solve/solver.h"
+#include <float.h>
+#include <string.h>
+
+/* About 1/size, as a power of two so that scaling by it is exact; 0 for 0. */
+static double reciprocal_power(double size)
+{
+    if (!(size > 0))
+        return 0;
+    int exponent = ilogb(size);
+    return ldexp(1, exponent < -500 ? 500 : exponent > 500 ? -500 : -exponent);
+}
+
+/* Scales rows by the coordinates that have a scale, then massless coordinates by those rows. */
+static bool spread_scales(pfaff__solver *solver)
+{
+    const pfaff_system *s = solver->e->system;
+    const pfaff__pattern *pattern = &s->jacobian;
+    const double *a = solver->e->jacobian;
+    double *column = solver->scale, *row = column + s->n;
+    bool spread = false;
+    for (size_t r = 0; r < s->m; r++) {
+        double largest = 0;
+        for (size_t k = pattern->first.at[r]; k < pattern->first.at[r + 1] && row[r] == 0; k++)
+            largest = pfaff__larger(fabs(a[k]) * column[pattern->column.at[k]], largest);
+        if (largest > 0)
+            row[r] = reciprocal_power(largest);
+    }
+    double *reach = memset(solver->lapack, 0, s->n * sizeof *reach);
+    for (size_t r = 0; r < s->m; r++) {
+        for (size_t k = pattern->first.at[r]; k < pattern->first.at[r + 1]; k++)
+            reach[pattern->column.at[k]] = pfaff__larger(fabs(a[k]) * row[r], reach[pattern->column.at[k]]);
+    }
+    for (size_t i = 0; i < s->n; i++) {
+        if (column[i] == 0 && reach[i] > 0) {
+            column[i] = reciprocal_power(reach[i]);
+            spread = true;
+        }
+    }
+    return spread;
+}
+
+/* Brings the diagonal of M and the largest entry of each row near 1. */
+void pfaff__equilibrate(pfaff__solver *solver)
+{
+    const pfaff_system *s = solver->e->system;
+    double *scale = memset(solver->scale, 0, (s->n + s->m) * sizeof *scale);
+    for (size_t i = 0; i < s->n; i++) {
+        for (size_t k = s->mass.first.at[i]; k < s->mass.first.at[i + 1]; k++) {
+            if (s->mass.column.at[k] == i)
+                scale[i] = reciprocal_power(sqrt(fabs(solver->e->mass[k])));
+        }
+    }
+    for (size_t i = 0; i <= s->n; i++) {
+        if (i < s->n && scale[i] != 0)
+            continue;
+        while (spread_scales(solver))
+            continue;
+        if (i < s->n && scale[i] == 0)
+            scale[i] = 1; /* out of reach of any mass */
+    }
+    for (size_t k = s->n; k < s->n + s->m; k++)
+        scale[k] = scale[k] == 0 ? 1 : scale[k];
+}
+
+/* The inside of a callback is hidden: take its terms to be as large as its rows suggest. */
+static void bound_callback_rows(pfaff__solver *solver, const double *y)
+{
+    const pfaff__equations *e = solver->e;
+    const pfaff_system *s = e->system;
+    double *gap = solver->row_rounding + (e->gap - e->jacobian), *slip = gap + s->m;
+    for (size_t k = 0; k < s->m; k++) {
+        const pfaff_constraint *c = s->rows.at[k].constraint;
+        const double *a = e->jacobian + s->jacobian.first.at[k];
+        double slip_unit = c->coefficients ? DBL_EPSILON : 1e-13; /* finite differences */
+        for (size_t j = 0; j < s->n && (c->residual || c->coefficients); j++) {
+            gap[k] += fabs(a[j]) * (DBL_EPSILON * (fabs(y[j]) + 1e-3 * pfaff__largest(y, s->n)));
+            slip[k] += pfaff__largest(a, s->n) * slip_unit * fabs(y[s->n + j]);
+        }
+    }
+}
+
+pfaff_status pfaff__evaluate_with_rounding(pfaff__solver *solver, const double *y, const bool *held)
+{
+    pfaff__equations *e = solver->e;
+    const pfaff_system *s = e->system;
+    double noise[2] = {pfaff__largest(y, s->n), pfaff__largest(y + s->n, s->n)};
+    for (size_t i = 0; i < s->ny; i++)
+        solver->slack[i] = i >= 2 * s->n ? 0 : DBL_EPSILON * (held && held[i] ? 1e-6 : 1e-3) * noise[i >= s->n];
+    const pfaff__program programs[] = {PROGRAM_ROWS, PROGRAM_CONDITIONS};
+    for (size_t i = 0; i < 2; i++) {
+        pfaff__program p = programs[i];
+        pfaff__tape_run(&s->tape[p], y, e->results[p], e->setting, e->work[p]);
+        pfaff__tape_rounding(&s->tape[p], solver->slack, e->work[p], solver->bounds,
+                             i == 0 ? solver->row_rounding : solver->condition_rounding);
+    }
+    if (!s->has_callbacks)
+        return PFAFF_OK;
+    pfaff_status status = pfaff__call_constraints(e, y, false);
+    bound_callback_rows(solver, y);
+    return status;
+}
+
+size_t pfaff__first_open_row(const pfaff__solver *solver, double allowance)
+{
+    const pfaff__equations *e = solver->e;
+    size_t m = e->system->m, k = 0;
+    const double *rounding = solver->row_rounding + (e->gap - e->jacobian);
+    while (k < m && fabs(e->gap[k]) <= allowance * rounding[k] &&
+           fabs(e->slip[k]) <= allowance * rounding[m + k])
+        k++;
+    return k;
+}

@@ -1,0 +1,214 @@
+#include "solve/solver.h"
+#include <lapacke.h>
+#include <string.h>
+
+size_t pfaff__solver_side(const pfaff_system *s)
+{
+    return s->ny + 2 * s->m + s->conditions.count;
+}
+
+size_t pfaff__solver_square(const pfaff_system *s)
+{
+    size_t saddle = (s->n + s->m) * (s->n + s->m), assembly = (2 * s->m + s->conditions.count) * 2 * s->n;
+    return saddle > assembly ? saddle : assembly;
+}
+
+void pfaff__solver_carve(pfaff__solver *solver, pfaff__carver *state, pfaff__carver *scratch)
+{
+    const pfaff_system *s = solver->e->system;
+    const pfaff__tape *rows = &s->tape[PROGRAM_ROWS], *conditions = &s->tape[PROGRAM_CONDITIONS];
+    size_t side = pfaff__solver_side(s);
+    solver->vanishing = pfaff__carve(state, s->m, sizeof(bool));
+    solver->order = pfaff__carve(scratch, side, sizeof(int));
+    solver->pivots = pfaff__carve(scratch, side, sizeof(int));
+    solver->integers = pfaff__carve(scratch, side, sizeof(int));
+    solver->indices = pfaff__carve(scratch, 3 * side, sizeof(uint32_t));
+    solver->row_norm = pfaff__carve_doubles(scratch, s->m);
+    solver->scale = pfaff__carve_doubles(scratch, s->n + s->m);
+    for (size_t i = 0; i < sizeof solver->vector / sizeof *solver->vector; i++)
+        solver->vector[i] = pfaff__carve_doubles(scratch, side);
+    solver->lapack_length = (int)(side < 100 ? 8 * side + 8 : 64 * side + 8192); /* large ones work in blocks */
+    solver->lapack = pfaff__carve_doubles(scratch, (size_t)solver->lapack_length);
+    solver->bounds = pfaff__carve_doubles(scratch, rows->length + conditions->length);
+    solver->slack = pfaff__carve_doubles(scratch, s->ny);
+    solver->row_rounding = pfaff__carve_doubles(scratch, rows->outputs);
+    solver->condition_rounding = pfaff__carve_doubles(scratch, conditions->outputs);
+    solver->matrix = pfaff__carve_doubles(scratch, pfaff__solver_square(s));
+    solver->second = pfaff__carve_doubles(scratch, pfaff__solver_square(s));
+}
+
+/* Fills the lower triangle, scaled, and returns a bound on its norm. */
+static double fill(pfaff__solver *solver)
+{
+    const pfaff__equations *e = solver->e;
+    const pfaff_system *s = e->system;
+    size_t side = s->n + solver->active;
+    double *matrix = memset(solver->matrix, 0, side * side * sizeof *matrix), *sums = solver->lapack, total = 0;
+    memset(sums, 0, side * sizeof *sums);
+    for (size_t i = 0; i < side; i++) {
+        size_t row = i < s->n ? i : (size_t)solver->order[i - s->n] - 1;
+        const pfaff__pattern *pattern = i < s->n ? &s->mass : &s->jacobian;
+        const double *values = i < s->n ? e->mass : e->jacobian;
+        double scale = solver->scale[i < s->n ? i : s->n + row];
+        for (size_t k = pattern->first.at[row]; k < pattern->first.at[row + 1]; k++) {
+            size_t j = pattern->column.at[k];
+            double value = matrix[i + j * side] = scale * values[k] * solver->scale[j];
+            sums[i] += fabs(value);
+            sums[j] += fabs(value);
+            total += fabs(value);
+        }
+    }
+    return isfinite(total) ? pfaff__largest(sums, side) : total;
+}
+
+/* Returns the reciprocal condition number, which is 0 if there are no factors. */
+static double decompose(pfaff__solver *solver)
+{
+    int side = (int)(solver->e->system->n + solver->active);
+    double norm = fill(solver), reciprocal = 0;
+    if (isfinite(norm) && LAPACKE_dsytrf_work(LAPACK_COL_MAJOR, 'L', side, solver->matrix, side, solver->pivots,
+                                              solver->lapack, solver->lapack_length) == 0)
+        LAPACKE_dsycon_work(LAPACK_COL_MAJOR, 'L', side, solver->matrix, side, solver->pivots, norm,
+                            &reciprocal, solver->lapack, solver->integers);
+    return reciprocal;
+}
+
+pfaff_status pfaff__factorize(pfaff__solver *solver)
+{
+    size_t m = solver->e->system->m;
+    pfaff__equilibrate(solver);
+    if (solver->rank == m) {
+        solver->active = m;
+        for (size_t k = 0; k < m; k++)
+            solver->order[k] = (int)k + 1;
+    } else {
+        solver->active = pfaff__order_rows(solver, solver->rank);
+    }
+    if (decompose(solver) > PFAFF__WELL_POSED)
+        return PFAFF_OK;
+
+    /* Rows that have come to depend on others, a missing mass, or only masses that are far apart? */
+    pfaff_status status = pfaff__check_determined(solver);
+    if (status != PFAFF_OK)
+        return status;
+    solver->active = pfaff__order_rows(solver, solver->rank);
+    if (decompose(solver) > 0)
+        return PFAFF_OK;
+    return pfaff__fail(solver->e->message, PFAFF_E_SINGULAR,
+                       "the mass matrix is singular on the motions that the constraints allow, at t = %s",
+                       pfaff__when(solver->e).text);
+}
+
+/* x += the solution for b. */
+static void add_solution(pfaff__solver *solver, const double *b, double *x)
+{
+    size_t n = solver->e->system->n, side = n + solver->active;
+    double *packed = solver->vector[2];
+    for (size_t i = 0; i < side; i++) {
+        size_t at = i < n ? i : n + (size_t)solver->order[i - n] - 1;
+        packed[i] = solver->scale[at] * b[at];
+    }
+    if (pfaff__finite(packed, side))
+        LAPACKE_dsytrs_work(LAPACK_COL_MAJOR, 'L', (int)side, 1, solver->matrix, (int)side, solver->pivots,
+                            packed, (int)side);
+    for (size_t i = 0; i < side; i++) {
+        size_t at = i < n ? i : n + (size_t)solver->order[i - n] - 1;
+        x[at] += solver->scale[at] * packed[i];
+    }
+}
+
+/* b -= K x, for the part of the lower triangle that begins at row `offset`. */
+static void subtract_product(const pfaff__pattern *pattern, const double *values, size_t offset,
+                             const double *x, double *b)
+{
+    for (size_t row = 0; row + 1 < pattern->first.count; row++) {
+        for (size_t k = pattern->first.at[row], i = offset + row; k < pattern->first.at[row + 1]; k++) {
+            size_t j = pattern->column.at[k];
+            b[i] -= values[k] * x[j];
+            if (i != j)
+                b[j] -= values[k] * x[i];
+        }
+    }
+}
+
+/* A light part between heavy ones loses digits in any order of pivots; one refinement wins them back. */
+void pfaff__back_substitute(pfaff__solver *solver, double *x)
+{
+    const pfaff_system *s = solver->e->system;
+    size_t bytes = (s->n + s->m) * sizeof *x;
+    double *b = memcpy(solver->vector[1], x, bytes);
+    memset(x, 0, bytes);
+    add_solution(solver, b, x);
+    subtract_product(&s->mass, solver->e->mass, 0, x, b);
+    subtract_product(&s->jacobian, solver->e->jacobian, s->n, x, b);
+    add_solution(solver, b, x);
+}
+
+static pfaff_status check_solution(const pfaff__equations *e, const double *x)
+{
+    const pfaff_system *s = e->system;
+    size_t bad = pfaff__first_nonfinite(x, s->n + s->m);
+    if (bad == s->n + s->m)
+        return PFAFF_OK;
+    return pfaff__fail(e->message, PFAFF_E_NONFINITE, "%s is not finite at t = %s",
+                       bad < s->n ? s->names[PFAFF_ACCELERATIONS][bad]
+                                  : s->names[PFAFF_MULTIPLIERS][bad - s->n],
+                       pfaff__when(e).text);
+}
+
+pfaff_status pfaff__solve_motion(pfaff__solver *solver, const double *y, double *rate)
+{
+    pfaff__equations *e = solver->e;
+    size_t n = e->system->n, m = e->system->m;
+    pfaff_status status = pfaff__evaluate_motion(e, y, true);
+    if (status == PFAFF_OK)
+        status = pfaff__factorize(solver);
+    if (status != PFAFF_OK)
+        return status;
+
+    const double *gain = pfaff__setting(e, VAR_CONTROL);
+    double *x =
+        memcpy(pfaff__setting(e, VAR_ACCELERATION), e->force, n * sizeof *x); /* the multipliers follow */
+    for (size_t k = 0; k < m; k++)
+        x[n + k] = -(e->bias[k] + gain[CONTROL_DAMPING] * e->slip[k] + gain[CONTROL_STIFFNESS] * e->gap[k]);
+    pfaff__back_substitute(solver, x);
+    for (size_t k = 0; k < m; k++)
+        x[n + k] = -x[n + k];
+    status = check_solution(e, x);
+    if (status != PFAFF_OK)
+        return status;
+    if (solver->active < m)
+        pfaff__share_load(solver, x + n);
+    memcpy(rate, y + n, n * sizeof *rate);
+    memcpy(rate + n, x, n * sizeof *rate);
+    return pfaff__evaluate_rates(e, y, rate + 2 * n);
+}
+
+static void undo_residuals(pfaff__solver *solver, const double *residuals, double *change)
+{
+    size_t n = solver->e->system->n;
+    double *x = memset(solver->vector[0], 0, n * sizeof *x);
+    for (size_t k = 0; k < solver->e->system->m; k++)
+        x[n + k] = -residuals[k];
+    pfaff__back_substitute(solver, x);
+    memcpy(change, x, n * sizeof *x);
+}
+
+pfaff_status pfaff__solve_correction(pfaff__solver *solver, const double *y, double *change)
+{
+    pfaff__equations *e = solver->e;
+    size_t n = e->system->n;
+    pfaff_status status = pfaff__evaluate_motion(e, y, false);
+    if (status == PFAFF_OK)
+        status = pfaff__factorize(solver);
+    if (status != PFAFF_OK)
+        return status;
+    undo_residuals(solver, e->gap, change);
+    double *moved = memcpy(solver->vector[3], y, e->system->ny * sizeof *y);
+    for (size_t i = 0; i < n; i++)
+        moved[i] += change[i];
+    if (pfaff__largest(change, n) > 0)
+        status = pfaff__evaluate_rows(e, moved, false);
+    undo_residuals(solver, e->slip, change + n);
+    return status;
+}

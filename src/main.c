@@ -1,0 +1,82 @@
+#include "command.h"
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char help[] =
+    "pfaff: the motion of a mechanical system, and the force in every constraint\n"
+    "\n"
+    "Usage:\n"
+    "  pfaff run MODEL [OPTIONS]    simulate, and write CSV\n"
+    "  pfaff check MODEL [--json]   count coordinates, constraints, rank and freedoms\n"
+    "  pfaff --help | --version\n"
+    "\n"
+    "Options of both:\n"
+    "  --set NAME=VALUE   change a param, const or input; may be repeated\n"
+    "\n"
+    "Options of run:\n"
+    "  --until T          the end time (default: the model's 'until')\n"
+    "  --every DT         the time between rows (default: 1,001 rows in all)\n"
+    "  -o, --output FILE  write there, and not to standard output\n"
+    "  --tol X            the relative error allowed in a step (default: 1e-8)\n"
+    "  --method NAME      auto (the default, now rk8), rk8 (adaptive) or rk4 (fixed step)\n"
+    "  --step H           the step of rk4, or the longest of rk8\n"
+    "  --stabilize WAY    project (the default), baumgarte, both or none\n"
+    "  --alpha A --beta B Baumgarte's gains (default: automatic)\n"
+    "  --engine NAME      native (the default) or reference\n"
+    "  --stats            report steps, times, the worst residual and the engine\n"
+    "\n"
+    "Numbers may be formulas. The exit status is 0, or 1 if the run fails (the rows so\n"
+    "far are kept), or 2 for a bad model or bad usage.\n"
+    "\n"
+    "Examples:\n"
+    "  pfaff run pendulum.pfaff --every 0.5\n"
+    "  pfaff run pendulum.pfaff --set release=30deg --until 2*pi -o swing.csv\n"
+    "  pfaff run pendulum.pfaff --method rk4 --step 0.001 --stabilize baumgarte --stats\n"
+    "  pfaff check rolling_disk.pfaff\n";
+
+#define TAKES(option) (1U << (option))
+
+static const struct {
+    const char *name;
+    int (*perform)(const arguments *a);
+    unsigned options;
+} commands[] = {
+    {"run", run_command, ~TAKES(OPTION_JSON)},
+    {"check", check_command, TAKES(OPTION_SET) | TAKES(OPTION_JSON) | TAKES(OPTION_HELP)},
+};
+
+static int dispatch(int count, char **words)
+{
+    if (count == 0) {
+        (void)fputs(help, stderr);
+        return EXIT_BAD_INPUT;
+    }
+    if (!strcmp(words[0], "--help") || !strcmp(words[0], "-h") || !strcmp(words[0], "help"))
+        return fputs(help, stdout) < 0;
+    if (!strcmp(words[0], "--version"))
+        return printf("pfaff %s\n", pfaff_version()) < 0;
+    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
+        if (strcmp(words[0], commands[i].name) != 0)
+            continue;
+        arguments a = {0};
+        int status = read_arguments(&a, count - 1, words + 1, commands[i].options);
+        if (status == 0)
+            status = a.value[OPTION_HELP] ? fputs(help, stdout) < 0 : commands[i].perform(&a);
+        free((void *)a.settings);
+        return status;
+    }
+    if (strstr(words[0], ".pfaff"))
+        return complain(EXIT_BAD_INPUT, "a command comes first, as in 'pfaff run %s'", words[0]);
+    return complain(EXIT_BAD_INPUT, "unknown command '%s'; there are 'run' and 'check'", words[0]);
+}
+
+int main(int argc, char **argv)
+{
+    (void)signal(SIGPIPE, SIG_IGN); /* a closed pipe is a failed write like any other */
+    int status = dispatch(argc - 1, argv + 1);
+    if (fflush(stdout) != 0 && status == 0)
+        return complain(EXIT_RUN_FAILED, "cannot write the results: %s", strerror(errno));
+    return status;
+}

@@ -1,0 +1,55 @@
+/* The progress bar, and Ctrl-C. */
+#include "command.h"
+#include <signal.h>
+#include <time.h>
+
+static volatile sig_atomic_t interrupt_seen;
+
+static void note_interrupt(int signal_number)
+{
+    (void)signal_number;
+    interrupt_seen = 1;
+}
+
+bool interrupted(void)
+{
+    return interrupt_seen;
+}
+
+double seconds_now(void)
+{
+    struct timespec now;
+    (void)clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+progress begin_progress(double until, bool enabled)
+{
+    /* The first interrupt ends the run after a whole row; a second one kills. */
+    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
+    (void)sigaction(SIGINT, &action, NULL);
+    double now = seconds_now();
+    return (progress){.enabled = enabled, .until = until, .began = now, .due = now + 0.2};
+}
+
+pfaff_status show_progress(void *bar, double t)
+{
+    enum { WIDTH = 30 };
+    progress *p = bar;
+    if (p->enabled && p->calls++ % 8 == 0 && t > 0 && seconds_now() >= p->due) {
+        double share = t / p->until, now = seconds_now();
+        int filled = (int)(share * WIDTH);
+        (void)fprintf(stderr, "\r[%.*s%*s] %3.0f %%  t = %-10.4g %.0f s left\033[K", filled,
+                      "##############################", WIDTH - filled, "", 100 * share, t,
+                      (now - p->began) * (1 - share) / share);
+        p->drawn = true;
+        p->due = now + 0.1;
+    }
+    return interrupt_seen ? PFAFF_E_CANCELLED : PFAFF_OK;
+}
+
+void end_progress(progress *bar)
+{
+    if (bar->drawn)
+        (void)fputs("\r\033[K", stderr);
+}

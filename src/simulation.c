@@ -1,0 +1,116 @@
+/* From the arguments to a run that has started. */
+#include "command.h"
+#include <stdlib.h>
+#include <string.h>
+
+int exit_status_of(pfaff_status status)
+{
+    if (status == PFAFF_OK)
+        return 0;
+    bool bad_input = status == PFAFF_E_ARGUMENT || status == PFAFF_E_LIMIT || status == PFAFF_E_FILE ||
+                     status == PFAFF_E_MODEL;
+    return bad_input ? EXIT_BAD_INPUT : EXIT_RUN_FAILED;
+}
+
+static int override(pfaff_system *system, const char *setting)
+{
+    size_t length = strcspn(setting, "=");
+    if (length == 0 || !setting[length])
+        return complain(EXIT_BAD_INPUT, "--set takes NAME=VALUE, not '%s'", setting);
+    char *name = strndup(setting, length);
+    pfaff_system_override(system, name, setting + length + 1); /* a failure shows when the file is added */
+    free(name);
+    return 0;
+}
+
+static int read_number(simulation *s, option which, const char *formula)
+{
+    s->number[which] = 0;
+    pfaff_status status = formula ? pfaff_system_evaluate(s->system, formula, &s->number[which]) : PFAFF_OK;
+    if (status != PFAFF_OK)
+        return complain(exit_status_of(status), "%s: %s", option_name(which), pfaff_system_message(s->system));
+    bool may_be_zero = which == OPTION_UNTIL || which == OPTION_ALPHA || which == OPTION_BETA;
+    if (formula && (s->number[which] < 0 || (s->number[which] == 0 && !may_be_zero)))
+        return complain(EXIT_BAD_INPUT, "%s must be positive, not %s", option_name(which), formula);
+    return 0;
+}
+
+static int build_system(simulation *s, const arguments *a)
+{
+    pfaff_status status = pfaff_system_create(&s->system, NULL);
+    if (status != PFAFF_OK)
+        return complain(exit_status_of(status), "%s", pfaff_status_text(status));
+    int refusal = 0;
+    for (size_t i = 0; i < a->setting_count && !refusal; i++)
+        refusal = override(s->system, a->settings[i]);
+    if (!refusal)
+        status = pfaff_system_add_file(s->system, strcmp(a->model, "-") == 0 ? "/dev/stdin" : a->model);
+    for (option which = 0; which < OPTION_NUMBERS && !refusal && status == PFAFF_OK; which++)
+        refusal = read_number(s, which, a->value[which]);
+    if (refusal)
+        return refusal;
+    status = pfaff_system_compile(s->system);
+    return status == PFAFF_OK ? 0 : complain(exit_status_of(status), "%s", pfaff_system_message(s->system));
+}
+
+static int configure(simulation *s, const arguments *a)
+{
+    bool gains = a->value[OPTION_ALPHA] || a->value[OPTION_BETA];
+    int method = choose(a, OPTION_METHOD, (const char *const[]){"auto", "rk8", "rk4", NULL}, PFAFF_METHOD_AUTO);
+    int engine =
+        choose(a, OPTION_ENGINE, (const char *const[]){"native", "reference", NULL}, PFAFF_ENGINE_NATIVE);
+    int way =
+        choose(a, OPTION_STABILIZE, (const char *const[]){"auto", "none", "baumgarte", "project", "both", NULL},
+               PFAFF_STABILIZE_AUTO);
+    if (method < 0 || engine < 0 || way < 0)
+        return EXIT_BAD_INPUT;
+    if (method == PFAFF_METHOD_RK4 && !a->value[OPTION_STEP])
+        return complain(EXIT_BAD_INPUT, "rk4 takes a fixed step; give it with --step");
+    if (gains && way != PFAFF_STABILIZE_BAUMGARTE && way != PFAFF_STABILIZE_BOTH)
+        return complain(EXIT_BAD_INPUT,
+                        "--alpha and --beta need '--stabilize baumgarte' or '--stabilize both'");
+
+    /* One gain alone means critical damping. */
+    double alpha = s->number[a->value[OPTION_ALPHA] ? OPTION_ALPHA : OPTION_BETA];
+    double beta = s->number[a->value[OPTION_BETA] ? OPTION_BETA : OPTION_ALPHA];
+    if (pfaff_integrator_set_method(s->run, (pfaff_method)method) ||
+        pfaff_integrator_set_engine(s->run, (pfaff_engine)engine) ||
+        pfaff_integrator_set_stabilization(s->run, (pfaff_stabilization)way) ||
+        pfaff_integrator_set_gains(s->run, alpha, beta) ||
+        pfaff_integrator_set_step(s->run, s->number[OPTION_STEP]) ||
+        (a->value[OPTION_TOL] && pfaff_integrator_set_tolerance(s->run, s->number[OPTION_TOL])))
+        return complain(EXIT_BAD_INPUT, "%s", pfaff_integrator_message(s->run));
+    return 0;
+}
+
+static int create_run(simulation *s)
+{
+    pfaff_context *context = NULL;
+    pfaff_status status = pfaff_context_create(&context);
+    if (status == PFAFF_OK)
+        status = pfaff_integrator_create(&s->run, s->system, context);
+    if (status != PFAFF_OK)
+        complain(0, "%s", context ? pfaff_context_message(context) : pfaff_status_text(status));
+    pfaff_context_free(context);
+    return exit_status_of(status);
+}
+
+int open_simulation(simulation *s, const arguments *a)
+{
+    *s = (simulation){0};
+    int refusal = build_system(s, a);
+    if (!refusal)
+        refusal = create_run(s);
+    if (!refusal)
+        refusal = configure(s, a);
+    if (refusal)
+        return refusal;
+    pfaff_status status = pfaff_integrator_start(s->run);
+    return status == PFAFF_OK ? 0 : complain(exit_status_of(status), "%s", pfaff_integrator_message(s->run));
+}
+
+void close_simulation(simulation *s)
+{
+    pfaff_integrator_free(s->run);
+    pfaff_system_free(s->system);
+}
