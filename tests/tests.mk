@@ -1,0 +1,58 @@
+# Tests, benchmarks and linters; the Makefile includes this.
+.PHONY: check check-library lint format bench
+
+TEST_SOURCES := $(wildcard tests/*/test_*.c)
+TESTS := $(patsubst %.c,$(BUILD)/%,$(TEST_SOURCES))
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+VENV := $(BUILD)/venv/bin
+
+$(BUILD)/tests/%.o: tests/%.c | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	$(COMPILE) -Wall -Ilib -Itests $(LAPACK_CFLAGS) $(shell pkg-config --cflags cmocka) -c $< -o $@
+
+$(TESTS): %: %.o $(BUILD)/tests/support.o $(BUILD)/libpfaff.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(shell pkg-config --libs cmocka) $(LIBS) -pthread -o $@
+
+check-library: $(TESTS)
+	@failed=0; for test in $^; do $$test || failed=1; done; exit $$failed
+
+check: | $(AFTER_SETUP)
+	$(MAKE) -j$(JOBS) all check-library
+	$(MAKE) -j$(JOBS) BUILD=$(BUILD)/sanitized CFLAGS="$(SANITIZE)" $(BUILD)/sanitized/pfaff check-library
+	PFAFF_BUILD=$(BUILD) $(PYTHON) -B tests/command/run_tests.py
+
+C_FILES := $(wildcard include/*.h lib/*/*.[ch] src/*.[ch] tests/*.[ch] tests/*/*.[ch] doc/examples/*.c doc/examples/*.cpp)
+TIDIED := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+$(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(LANGUAGE) -Ilib -Itests $(patsubst -I%,-isystem %,$(LAPACK_CFLAGS)) 2> $@.log
+	@touch $@
+
+lint: doc | $(AFTER_SETUP)
+	clang-format --dry-run --Werror $(C_FILES)
+	$(MAKE) -j$(JOBS) BUILD=$(BUILD)/strict WERROR=-Werror all
+	$(MAKE) -j$(JOBS) -k $(TIDIED)
+	$(VENV)/ruff check --no-cache --config .ruff.toml tests bindings doc
+	$(VENV)/ruff format --no-cache --config .ruff.toml --check tests bindings doc
+	sources=$$(find bindings doc -name '*.py' -not -path '*/tests/*'); \
+	    [ -z "$$sources" ] || $(VENV)/mypy --strict --cache-dir $(BUILD)/mypy $$sources
+
+format:
+	clang-format -i $(C_FILES)
+	$(VENV)/ruff format --no-cache --config .ruff.toml tests bindings doc
+
+# Each baseline gets the flags that make it fastest, or that a textbook's reader would use.
+$(BUILD)/bench/tuned.o: BASELINE := -O3 -march=native -ffast-math $(if $(filter x86_64,$(shell uname -m)),-mprefer-vector-width=512)
+$(BUILD)/bench/textbook.o: BASELINE = -O2 $(LAPACK_CFLAGS)
+$(BUILD)/bench/%.o: tests/bench/%.c $(wildcard tests/bench/*.h) | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	$(CC) $(BASELINE) -c $< -o $@
+
+$(BUILD)/bench/bench: $(BUILD)/tests/bench/bench.o $(BUILD)/bench/tuned.o $(BUILD)/bench/textbook.o $(BUILD)/libpfaff.a
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+bench: $(BUILD)/bench/bench
+	@OPENBLAS_NUM_THREADS=1 $<
+
+-include $(wildcard $(BUILD)/tests/*.d $(BUILD)/tests/*/*.d)

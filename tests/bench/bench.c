@@ -1,0 +1,204 @@
+/* Times pfaff beside two baselines at equal measured error. doc/benchmarks.md gives the method. */
+#include "../pendulum.h"
+#include "workload.h"
+#include <pfaff.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+#define TARGET 1e-8
+
+/* From Taylor's method in long double, with heyoka. */
+#define DISK_X (-12.019784320991642)
+#define DISK_Y (-9.845639594698041)
+#define TIP_Y (-7.102186305557757)
+
+static const char ten_links[] = "const N = 10\n"
+                                "coord a[1..N]\n"
+                                "let p[0] = [0, 0]\n"
+                                "gravity [0, -9.81]\n"
+                                "for i in 1..N\n"
+                                "  start a[i] = 0.3 + 0.1*(i - 1)\n"
+                                "  let p[i] = p[i-1] + [sin(a[i]), -cos(a[i])]\n"
+                                "  body bob[i]: mass 1, at p[i]\n"
+                                "end\n"
+                                "constraint guide: p[N].x = sum(i in 1..N, sin(0.3 + 0.1*(i - 1)))\n"
+                                "output tip = p[N].y\n";
+
+static double clock_seconds(clockid_t clock)
+{
+    struct timespec now;
+    (void)clock_gettime(clock, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static void require(int failed, const char *what)
+{
+    if (failed) {
+        (void)fprintf(stderr, "bench: %s\n", what);
+        exit(1);
+    }
+}
+
+static pfaff_integrator *start(pfaff_status (*construct)(pfaff_system **, const char *, pfaff_context *), const char *model)
+{
+    pfaff_system *system = NULL;
+    pfaff_integrator *run = NULL;
+    require(construct(&system, model, NULL) || pfaff_integrator_create(&run, system, NULL), model);
+    pfaff_system_free(system);
+    require(pfaff_integrator_start(run), pfaff_integrator_message(run));
+    return run;
+}
+
+/* The restart, with its assembly, is timed too. */
+static void simulate(pfaff_integrator *run, double until, double tolerance, double end[2])
+{
+    require(pfaff_integrator_set_tolerance(run, tolerance) || pfaff_integrator_start(run) || pfaff_integrator_advance(run, until) ||
+                pfaff_integrator_get(run, "x", &end[0]) || pfaff_integrator_get(run, "y", &end[1]),
+            pfaff_integrator_message(run));
+}
+
+static pfaff_integrator *pendulum_run, *disk_run;
+
+static void pfaff_pendulum(double tolerance, double end[2])
+{
+    simulate(pendulum_run, PEND_END, tolerance, end);
+}
+
+static void pfaff_disk(double tolerance, double end[2])
+{
+    simulate(disk_run, DISK_END, tolerance, end);
+}
+
+static void first_answer(double tolerance, double end[2])
+{
+    pfaff_integrator *run = start(pfaff_system_parse, ten_links);
+    require(pfaff_integrator_set_tolerance(run, tolerance) || pfaff_integrator_advance(run, 1) || pfaff_integrator_get(run, "tip", &end[1]),
+            pfaff_integrator_message(run));
+    pfaff_integrator_free(run);
+}
+
+static double pendulum_error(const double end[2])
+{
+    double angle = pendulum_angle(PEND_ANGLE, sqrt(GRAV / PEND_L) * PEND_END);
+    return hypot(end[0] - PEND_L * sin(angle), end[1] + PEND_L * cos(angle));
+}
+
+static double disk_error(const double end[2])
+{
+    return hypot(end[0] - DISK_X, end[1] - DISK_Y);
+}
+
+static double tip_error(const double end[2])
+{
+    return fabs(end[1] - TIP_Y);
+}
+
+typedef struct {
+    const char *work, *name;
+    contestant run;
+    double (*error_of)(const double end[2]);
+    double tolerance, error, seconds;
+} entry;
+
+/* Four tolerances to a decade, until two in a row reach the target: one alone may be luck. */
+static void calibrate(entry *e)
+{
+    for (int k = 16; k <= 60; k++) {
+        double tolerance = pow(10, -k / 4.0), end[2];
+        e->run(tolerance, end);
+        double error = e->error_of(end);
+        if (error <= TARGET && e->tolerance > 0)
+            return;
+        e->tolerance = error <= TARGET ? tolerance : 0;
+        e->error = error;
+    }
+    require(1, "a contestant never reaches the target");
+}
+
+static double time_batch(const entry *e)
+{
+    double began = clock_seconds(CLOCK_THREAD_CPUTIME_ID), spent = 0, end[2];
+    int repeats = 0;
+    while (spent < 5e-3) {
+        e->run(e->tolerance, end);
+        repeats++;
+        spent = clock_seconds(CLOCK_THREAD_CPUTIME_ID) - began;
+    }
+    return spent / repeats;
+}
+
+static double time_fresh_process(const char *program, double tolerance)
+{
+    char command[1024], answer[64] = "";
+    (void)snprintf(command, sizeof command, "'%s' %a", program, tolerance);
+    FILE *child = popen(command, "r"); /* NOLINT(cert-env33-c): it runs this very program */
+    require(!child || !fgets(answer, sizeof answer, child) || pclose(child), "the first answer failed");
+    return strtod(answer, NULL);
+}
+
+static int by_size(const void *a, const void *b)
+{
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* A tick reads the state, sets two torques, advances a millisecond and reads the forces. */
+static void time_robot(void)
+{
+    enum { TICKS = 20000 };
+    static double ticks[TICKS];
+    pfaff_integrator *run = start(pfaff_system_load, "doc/examples/robot.pfaff");
+    double v[8], forces[8];
+    for (int k = 0; k < TICKS; k++) {
+        double began = clock_seconds(CLOCK_MONOTONIC), t = 1e-3 * (k + 1);
+        require(pfaff_integrator_get_all(run, PFAFF_VELOCITIES, v, 8), pfaff_integrator_message(run));
+        double torques[2] = {0.5 * (10 - 3 * sin(t) - v[3]), 0.5 * (10 + 3 * sin(t) - v[4])};
+        require(pfaff_integrator_set_all(run, PFAFF_INPUTS, torques, 2) || pfaff_integrator_advance(run, t) ||
+                    pfaff_integrator_get_all(run, PFAFF_MULTIPLIERS, forces, 8),
+                pfaff_integrator_message(run));
+        ticks[k] = clock_seconds(CLOCK_MONOTONIC) - began;
+    }
+    qsort(ticks, TICKS, sizeof *ticks, by_size);
+    printf("\nRobot with a castor, %d ticks of 1 ms: median %.2f us, 99.9 %% within %.2f us, worst %.1f us\n", TICKS,
+           1e6 * ticks[TICKS / 2], 1e6 * ticks[TICKS - TICKS / 1000], 1e6 * ticks[TICKS - 1]);
+    pfaff_integrator_free(run);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc == 2) {
+        double began = clock_seconds(CLOCK_MONOTONIC), end[2];
+        first_answer(strtod(argv[1], NULL), end);
+        return printf("%a\n", clock_seconds(CLOCK_MONOTONIC) - began) < 0;
+    }
+    pendulum_run = start(pfaff_system_load, "doc/examples/pendulum.pfaff");
+    disk_run = start(pfaff_system_load, "doc/examples/rolling_disk.pfaff");
+    entry entries[] = {
+        {"pendulum, 100 s", "tuned C", tuned_pendulum, pendulum_error, 0, 0, INFINITY},
+        {"pendulum, 100 s", "pfaff", pfaff_pendulum, pendulum_error, 0, 0, INFINITY},
+        {"pendulum, 100 s", "textbook C", textbook_pendulum, pendulum_error, 0, 0, INFINITY},
+        {"rolling disk, 20 s", "tuned C", tuned_disk, disk_error, 0, 0, INFINITY},
+        {"rolling disk, 20 s", "pfaff", pfaff_disk, disk_error, 0, 0, INFINITY},
+        {"rolling disk, 20 s", "textbook C", textbook_disk, disk_error, 0, 0, INFINITY},
+        {"ten links, first answer", "pfaff", first_answer, tip_error, 0, 0, INFINITY},
+    };
+    enum { ENTRIES = sizeof entries / sizeof *entries, FIRST_ANSWER = ENTRIES - 1 };
+    for (int i = 0; i < ENTRIES; i++)
+        calibrate(&entries[i]);
+    for (int round = 0; round < 15; round++) { /* in turns, so that a slow spell hits all alike */
+        for (int i = 0; i < ENTRIES; i++) {
+            entry *e = &entries[i];
+            e->seconds = fmin(e->seconds, i == FIRST_ANSWER ? time_fresh_process(argv[0], e->tolerance) : time_batch(e));
+        }
+    }
+    printf("| work | by | tolerance | error, m | time, ms | times tuned C |\n|---|---|---|---|---|---|\n");
+    for (int i = 0; i < ENTRIES; i++) {
+        const entry *e = &entries[i], *tuned = &entries[i == FIRST_ANSWER ? 0 : i - i % 3];
+        printf("| %s | %s | %.1e | %.1e | %.3g | %.2f%s |\n", e->work, e->name, e->tolerance, e->error, 1e3 * e->seconds,
+               e->seconds / tuned->seconds, i == FIRST_ANSWER ? " (its pendulum)" : "");
+    }
+    time_robot();
+    pfaff_integrator_free(pendulum_run);
+    pfaff_integrator_free(disk_run);
+    return 0;
+}
