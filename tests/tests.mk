@@ -10,8 +10,9 @@ $(BUILD)/tests/%.o: tests/%.c | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(COMPILE) -Wall -Ilib -Itests $(LAPACK_CFLAGS) $(shell pkg-config --cflags cmocka) -c $< -o $@
 
+$(BUILD)/tests/code/test_native: WRAP := -Wl,--wrap=mmap,--wrap=mprotect
 $(TESTS): %: %.o $(BUILD)/tests/support.o $(BUILD)/libpfaff.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(shell pkg-config --libs cmocka) $(LIBS) -pthread -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $(WRAP) $^ $(shell pkg-config --libs cmocka) $(LIBS) -pthread -o $@
 
 check-library: $(TESTS)
 	@failed=0; for test in $^; do $$test || failed=1; done; exit $$failed

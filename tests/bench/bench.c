@@ -40,7 +40,8 @@ static void require(int failed, const char *what)
     }
 }
 
-static pfaff_integrator *start(pfaff_status (*construct)(pfaff_system **, const char *, pfaff_context *), const char *model)
+static pfaff_integrator *start(pfaff_status (*construct)(pfaff_system **, const char *, pfaff_context *),
+                               const char *model)
 {
     pfaff_system *system = NULL;
     pfaff_integrator *run = NULL;
@@ -53,8 +54,9 @@ static pfaff_integrator *start(pfaff_status (*construct)(pfaff_system **, const 
 /* The restart, with its assembly, is timed too. */
 static void simulate(pfaff_integrator *run, double until, double tolerance, double end[2])
 {
-    require(pfaff_integrator_set_tolerance(run, tolerance) || pfaff_integrator_start(run) || pfaff_integrator_advance(run, until) ||
-                pfaff_integrator_get(run, "x", &end[0]) || pfaff_integrator_get(run, "y", &end[1]),
+    require(pfaff_integrator_set_tolerance(run, tolerance) || pfaff_integrator_start(run) ||
+                pfaff_integrator_advance(run, until) || pfaff_integrator_get(run, "x", &end[0]) ||
+                pfaff_integrator_get(run, "y", &end[1]),
             pfaff_integrator_message(run));
 }
 
@@ -73,7 +75,8 @@ static void pfaff_disk(double tolerance, double end[2])
 static void first_answer(double tolerance, double end[2])
 {
     pfaff_integrator *run = start(pfaff_system_parse, ten_links);
-    require(pfaff_integrator_set_tolerance(run, tolerance) || pfaff_integrator_advance(run, 1) || pfaff_integrator_get(run, "tip", &end[1]),
+    require(pfaff_integrator_set_tolerance(run, tolerance) || pfaff_integrator_advance(run, 1) ||
+                pfaff_integrator_get(run, "tip", &end[1]),
             pfaff_integrator_message(run));
     pfaff_integrator_free(run);
 }
@@ -159,8 +162,8 @@ static void time_robot(void)
         ticks[k] = clock_seconds(CLOCK_MONOTONIC) - began;
     }
     qsort(ticks, TICKS, sizeof *ticks, by_size);
-    printf("\nRobot with a castor, %d ticks of 1 ms: median %.2f us, 99.9 %% within %.2f us, worst %.1f us\n", TICKS,
-           1e6 * ticks[TICKS / 2], 1e6 * ticks[TICKS - TICKS / 1000], 1e6 * ticks[TICKS - 1]);
+    printf("\nRobot with a castor, %d ticks of 1 ms: median %.2f us, 99.9 %% within %.2f us, worst %.1f us\n",
+           TICKS, 1e6 * ticks[TICKS / 2], 1e6 * ticks[TICKS - TICKS / 1000], 1e6 * ticks[TICKS - 1]);
     pfaff_integrator_free(run);
 }
 
@@ -188,14 +191,15 @@ int main(int argc, char **argv)
     for (int round = 0; round < 15; round++) { /* in turns, so that a slow spell hits all alike */
         for (int i = 0; i < ENTRIES; i++) {
             entry *e = &entries[i];
-            e->seconds = fmin(e->seconds, i == FIRST_ANSWER ? time_fresh_process(argv[0], e->tolerance) : time_batch(e));
+            e->seconds =
+                fmin(e->seconds, i == FIRST_ANSWER ? time_fresh_process(argv[0], e->tolerance) : time_batch(e));
         }
     }
     printf("| work | by | tolerance | error, m | time, ms | times tuned C |\n|---|---|---|---|---|---|\n");
     for (int i = 0; i < ENTRIES; i++) {
         const entry *e = &entries[i], *tuned = &entries[i == FIRST_ANSWER ? 0 : i - i % 3];
-        printf("| %s | %s | %.1e | %.1e | %.3g | %.2f%s |\n", e->work, e->name, e->tolerance, e->error, 1e3 * e->seconds,
-               e->seconds / tuned->seconds, i == FIRST_ANSWER ? " (its pendulum)" : "");
+        printf("| %s | %s | %.1e | %.1e | %.3g | %.2f%s |\n", e->work, e->name, e->tolerance, e->error,
+               1e3 * e->seconds, e->seconds / tuned->seconds, i == FIRST_ANSWER ? " (its pendulum)" : "");
     }
     time_robot();
     pfaff_integrator_free(pendulum_run);

@@ -6,13 +6,16 @@
 
 static const double alpha = 1; /* Baumgarte's gain, critically damped: the cheapest of 1, 5 and 25 */
 
-static void solve(int n, double *K, double *b) {
+static void solve(int n, double *K, double *b)
+{
     lapack_int pivots[n];
-    if (LAPACKE_dsysv(LAPACK_COL_MAJOR, 'U', n, 1, K, n, pivots, b, n)) b[0] = NAN;
+    if (LAPACKE_dsysv(LAPACK_COL_MAJOR, 'U', n, 1, K, n, pivots, b, n))
+        b[0] = NAN;
 }
 /* Matrices below are written as row-major lower triangles, which LAPACK reads as upper ones. */
 
-static void pendulum(const double *s, double *rate) {
+static void pendulum(const double *s, double *rate)
+{
     double x = s[0], y = s[1], vx = s[2], vy = s[3];
     double K[3][3] = {{PEND_M}, {0, PEND_M}, {x, y, 0}};
     double gap = (x * x + y * y - PEND_L * PEND_L) / 2;
@@ -22,29 +25,38 @@ static void pendulum(const double *s, double *rate) {
 }
 
 /* x, y, heading, lean, spin and their rates; unit mass; Id, Ia: diametral and axial inertia. */
-static void disk(const double *q, double *rate) {
+static void disk(const double *q, double *rate)
+{
     const double r = DISK_R, Id = r * r / 4, Ia = r * r / 2, *v = q + 5;
     double sh = sin(q[2]), ch = cos(q[2]), s = sin(q[3]), c = cos(q[3]), axial = v[4] + v[2] * s;
     double forward = 2 * r * v[2] * v[3] * c, sideways = r * s * (v[2] * v[2] + v[3] * v[3]);
-    double K[7][7] = {{1}, {0, 1}, {r * s * ch, r * s * sh, (r * r + Ia) * s * s + Id * c * c},
-                      {r * c * sh, -r * c * ch, 0, r * r + Id}, {0, 0, Ia * s, 0, Ia},
-                      {1, 0, 0, 0, -r * ch}, {0, 1, 0, 0, -r * sh}};
-    double b[7] = {sideways * sh - forward * ch, -forward * sh - sideways * ch,
+    double K[7][7] = {{1},
+                      {0, 1},
+                      {r * s * ch, r * s * sh, (r * r + Ia) * s * s + Id * c * c},
+                      {r * c * sh, -r * c * ch, 0, r * r + Id},
+                      {0, 0, Ia * s, 0, Ia},
+                      {1, 0, 0, 0, -r * ch},
+                      {0, 1, 0, 0, -r * sh}};
+    double b[7] = {sideways * sh - forward * ch,
+                   -forward * sh - sideways * ch,
                    -r * s * forward - Ia * axial * c * v[3],
-                   (r * r - Id) * v[2] * v[2] * s * c + GRAV * r * s + Ia * axial * v[2] * c, -Ia * v[2] * v[3] * c,
+                   (r * r - Id) * v[2] * v[2] * s * c + GRAV * r * s + Ia * axial * v[2] * c,
+                   -Ia * v[2] * v[3] * c,
                    -r * v[4] * v[2] * sh - alpha * (v[0] - r * v[4] * ch),
                    r * v[4] * v[2] * ch - alpha * (v[1] - r * v[4] * sh)};
     solve(7, K[0], b);
     memcpy(rate, v, 5 * sizeof *v), memcpy(rate + 5, b, 5 * sizeof *b);
 }
 
-void textbook_pendulum(double tolerance, double end[2]) {
+void textbook_pendulum(double tolerance, double end[2])
+{
     double y[4] = {PEND_L * sin(PEND_ANGLE), -PEND_L * cos(PEND_ANGLE)};
     rk8(pendulum, 4, y, PEND_END, tolerance);
     end[0] = y[0], end[1] = y[1];
 }
 
-void textbook_disk(double tolerance, double end[2]) {
+void textbook_disk(double tolerance, double end[2])
+{
     double y[10] = {0, 0, 0, 0.1, 0, 10 * DISK_R, 0, 0, 0, 10};
     rk8(disk, 10, y, DISK_END, tolerance);
     end[0] = y[0], end[1] = y[1];
