@@ -38,7 +38,7 @@ help:
 	@echo "make install     install under PREFIX and DESTDIR (make uninstall undoes it)"
 
 setup:
-	@sh .ci/setup
+	@BUILD="$(BUILD)" PYTHON="$(PYTHON)" sh .ci/setup
 
 # With -j, `make setup demo` must still set up first.
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))

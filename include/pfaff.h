@@ -540,7 +540,7 @@ typedef enum pfaff_engine {
 } pfaff_engine;
 
 /**
- * @brief Create a run at t = 0. It takes its settings until it is started.
+ * @brief Create a run at t = 0, with the default settings.
  * @param run     Receives the integrator, or NULL on failure.
  * @param system  A compiled system.
  * @param context Settings, and the message on failure; or NULL for the system's settings.
@@ -578,7 +578,7 @@ PFAFF_API const char *pfaff_integrator_message(const pfaff_integrator *run);
 PFAFF_API pfaff_status pfaff_integrator_set_tolerance(pfaff_integrator *run, double tolerance);
 
 /**
- * @brief Choose the method. It is quickest if chosen before the start.
+ * @brief Choose the method. After the start, a change generates code again.
  * @param run    An integrator.
  * @param method The method.
  * @return A status.
@@ -594,7 +594,7 @@ PFAFF_API pfaff_status pfaff_integrator_set_method(pfaff_integrator *run, pfaff_
 PFAFF_API pfaff_status pfaff_integrator_set_step(pfaff_integrator *run, double step);
 
 /**
- * @brief Choose how drift is held down. It is quickest if chosen before the start.
+ * @brief Choose how drift is held down. After the start, a change may generate code again.
  * @param run           An integrator.
  * @param stabilization The way.
  * @return A status.
@@ -635,8 +635,9 @@ PFAFF_API pfaff_status pfaff_integrator_set_monitor(pfaff_integrator *run, pfaff
 /**
  * @brief Go to the model's start at t = 0: assemble it with the present parameters, and generate code.
  *
- * The first call that needs a state does this by itself. No other call on a run allocates, so a real-time host
- * calls it ahead of its loop. Calling it again begins the run anew.
+ * The first call that needs a state does this by itself. After it, stepping, reading and setting values never
+ * allocate, so a real-time host calls it ahead of its loop. Calling it again begins the run anew. Positions and
+ * velocities that were set just before replace the model's.
  * @param run An integrator.
  * @return A status.
  */
@@ -659,7 +660,7 @@ typedef pfaff_status (*pfaff_row_fn)(void *user, const double *row, size_t count
 PFAFF_API pfaff_status pfaff_integrator_step(pfaff_integrator *run, double limit);
 
 /**
- * @brief Step to exactly a given time. Nothing is evaluated beyond it.
+ * @brief Step to exactly a given time. No step passes it.
  * @param run An integrator.
  * @param t   The time, not before the present.
  * @return A status.
@@ -708,8 +709,8 @@ PFAFF_API double pfaff_integrator_end_time(pfaff_integrator *run);
  * - A new input takes effect at once, with no assembly.
  * - A new parameter carries along those defined from it. Until the run has stepped or its state has been set,
  *   the start follows too; after that, the state moves as little as the constraints demand.
- * - New positions and velocities are held, and the others move as little as the constraints demand. That
- *   happens in the next call that needs the state. If it fails, these changes are dropped.
+ * - New positions and velocities are held, and the others move as little as the constraints demand.
+ * - Such moves happen in the next call that needs the state. If that fails, the changes are dropped.
  * @{ */
 
 /** Figures about a run since its start. */

@@ -1,3 +1,4 @@
+#include "base/number.h"
 #include "code/tape.h"
 #include "expr/arithmetic.h"
 #include <float.h>
@@ -24,6 +25,26 @@ void pfaff__tape_prepare(const pfaff__tape *tape, const double *setting, double 
 void pfaff__tape_run(const pfaff__tape *tape, const double *y, double *out, const double *setting, double *work)
 {
     execute(tape, tape->fixed, tape->length, y, setting, work);
+    for (size_t i = 0; i < tape->outputs; i++)
+        out[i] = work[tape->output[i]];
+}
+
+/* Conditions are combined by arithmetic on 0 and 1, which must stay exact. */
+static bool rounds(pfaff__cell cell, const double *work)
+{
+    if (cell.op == OP_MUL || cell.op == OP_SUB)
+        return work[cell.a] != 1 || (work[cell.b] != 0 && work[cell.b] != 1);
+    return cell.op == OP_ADD || cell.op == OP_DIV || cell.op == OP_SQRT || pfaff__is_call(cell.op);
+}
+
+void pfaff__tape_jitter(const pfaff__tape *tape, const double *y, double *out, const double *setting,
+                        double *work, uint64_t *seed)
+{
+    for (size_t i = tape->fixed; i < tape->length; i++) {
+        execute(tape, i, i + 1, y, setting, work);
+        if (rounds(tape->code[i], work))
+            work[i] += 8 * DBL_EPSILON * pfaff__scatter(seed) * work[i];
+    }
     for (size_t i = 0; i < tape->outputs; i++)
         out[i] = work[tape->output[i]];
 }

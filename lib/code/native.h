@@ -22,13 +22,4 @@ void pfaff__native_release(pfaff__native *native);
 /* pages.c: copies finished code to pages that are never writable and executable at once. */
 pfaff__native pfaff__native_install(const uint8_t *bytes, size_t count, size_t entry);
 
-static inline void pfaff__run(const pfaff__tape *tape, const pfaff__native *native, const double *y,
-                              double *out, const double *setting, double *work)
-{
-    if (native->run)
-        native->run(y, out, setting, work);
-    else
-        pfaff__tape_run(tape, y, out, setting, work);
-}
-
 #endif

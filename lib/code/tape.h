@@ -33,6 +33,9 @@ static inline size_t pfaff__tape_work(const pfaff__tape *tape)
 void pfaff__tape_prepare(const pfaff__tape *tape, const double *setting, double *work);
 void pfaff__tape_run(const pfaff__tape *tape, const double *y, double *out, const double *setting,
                      double *work);
+/* The same with every rounding made worse at random, which shows how much of each output is noise. */
+void pfaff__tape_jitter(const pfaff__tape *tape, const double *y, double *out, const double *setting,
+                        double *work, uint64_t *seed);
 /* After pfaff__tape_run: how far rounding can have moved each output, if y is uncertain by its last digit and
  * by `slack`. `bounds` is scratch as long as the work. */
 void pfaff__tape_rounding(const pfaff__tape *tape, const double *slack, const double *work, double *bounds,

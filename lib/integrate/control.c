@@ -1,7 +1,8 @@
 /* Error control with no absolute tolerance, so that no unit of length or time is special.
  *
- * A variable's error is measured against the largest size that it has had. Two allowances keep that from asking
- * the impossible: for a variable that is only just leaving zero, and for one whose rate is mostly rounding. */
+ * A variable's error is measured against the largest size that it has had. Three allowances keep that from
+ * asking the impossible: for a variable that is only just leaving zero, for one whose rate is mostly rounding,
+ * and for a rate that jumps. */
 #include "integrate/integrator.h"
 #include <float.h>
 #include <string.h>
@@ -33,7 +34,7 @@ double pfaff__first_step(const pfaff_integrator *run, double span)
                       reach[2] / pfaff__largest(run->rate + 2 * s->n, s->states.count)};
     for (size_t k = 0; k < sizeof times / sizeof *times; k++)
         time = times[k] > 0 && times[k] < time ? times[k] : time;
-    double h = isfinite(time) ? 0.01 * pfaff__smaller(time, span) : 1e-6 * (isfinite(span) ? span : 1);
+    double h = isfinite(time) ? 0.01 * pfaff__smaller(time, span) : span < 1e300 ? 1e-3 * span : 1e-6;
     return pfaff__larger(h, 1e4 * DBL_EPSILON * fabs(run->t));
 }
 
@@ -43,6 +44,17 @@ static double allowance(const pfaff_integrator *run, size_t i, double end, doubl
     if (size > 1.1 * run->peak[i]) /* ahead of a wave, values grow like high powers of time */
         size = pfaff__larger(1e-9 * reach, size);
     return run->tolerance * size + 1e-290;
+}
+
+/* What no shorter step could remove: noise in the rate, and a jump in it, whose time is only known to rounding.
+ * A variable that is racing already is no jump but a pole. */
+static double inevitable_error(const pfaff_integrator *run, size_t i, double h)
+{
+    size_t n = run->system->n;
+    double error = h * (run->noise[i] + (i < n ? h * run->noise[n + i] : 0));
+    double jump = fabs(run->stages[run->tableau->stages * run->system->ny + i] - run->rate[i]);
+    return h * fabs(run->rate[i]) <= 1e-6 * run->peak[i] ? error + 16 * DBL_EPSILON * fabs(run->t) * jump
+                                                         : error;
 }
 
 /* DOP853's blend of the estimates of orders 5 and 3. */
@@ -58,7 +70,7 @@ static double error_norm(const pfaff_integrator *run, double h, bool with_noise)
         for (; i < stop; i++) {
             double allowed = allowance(run, i, end[i], reach);
             if (with_noise)
-                allowed += h * (run->noise[i] + (group == 0 ? h * run->noise[s->n + i] : 0));
+                allowed += inevitable_error(run, i, h);
             double weight = 1 / allowed, e5 = fifth[i] * weight, e3 = third[i] * weight;
             sum5 += e5 * e5;
             sum3 += e3 * e3;
@@ -67,34 +79,47 @@ static double error_norm(const pfaff_integrator *run, double h, bool with_noise)
     return isfinite(sum3) ? sum5 / sqrt((double)s->ny * (sum5 + 0.01 * sum3) + DBL_MIN) : INFINITY;
 }
 
-/* How much the rates change when the state and the time move by a few units in their last place. */
+/* How much the rates change from one to the next of four points that lie a few units in the last place apart. A
+ * jump in a force can fall in only one of the three gaps, so the median leaves it out. */
 static void probe_noise(pfaff_integrator *run)
 {
     size_t ny = run->system->ny;
-    memset(run->noise, 0, ny * sizeof *run->noise);
     uint64_t seed = run->steps;
-    for (int side = -1; side <= 1; side += 2) {
+    pfaff_status status = PFAFF_OK;
+    run->equations.jitter = &seed;
+    for (size_t k = 0; k < 3 && status == PFAFF_OK; k++) {
+        uint64_t way = run->steps;
+        double shift = 32 * DBL_EPSILON * (double)(k + 1);
         for (size_t i = 0; i < ny; i++)
-            run->probe[i] = run->y[i] * (1 + 16 * DBL_EPSILON * pfaff__scatter(&seed));
-        if (pfaff__rate_at(run, run->t * (1 + side * 16 * DBL_EPSILON), run->probe, run->probe_rate) !=
-            PFAFF_OK)
-            continue;
-        for (size_t i = 0; i < ny; i++)
-            run->noise[i] = pfaff__larger(fabs(run->probe_rate[i] - run->rate[i]), run->noise[i]);
+            run->probe[i] = run->y[i] * (1 + shift * pfaff__scatter(&way));
+        status = pfaff__rate_at(run, run->t - shift / 8 * fabs(run->t), run->probe, run->samples + k * ny);
+    }
+    run->equations.jitter = NULL;
+    memset(run->noise, 0, ny * sizeof *run->noise);
+    for (size_t i = 0; i < ny && status == PFAFF_OK; i++) {
+        const double *f = run->samples + i;
+        double a = fabs(f[0] - run->rate[i]), b = fabs(f[ny] - f[0]), c = fabs(f[2 * ny] - f[ny]);
+        run->noise[i] = fmax(fmin(a, b), fmin(fmax(a, b), c));
     }
 }
 
-double pfaff__judge(pfaff_integrator *run, double h, bool *probed)
+double pfaff__judge(pfaff_integrator *run, double h, int rejections)
 {
+    pfaff__control *control = &run->control;
     double plain = error_norm(run, h, false);
+    bool stuck = plain > 1 && (rejections >= 2 || h < 1e3 * DBL_EPSILON * fabs(run->t));
     /* Noise can also hold the step down without ever causing a rejection, so look now and then. */
-    if (plain <= 1 && !run->control.noisy && run->steps % 32 != 31)
+    if (!stuck && !control->noisy && run->steps % 256 != 63)
         return plain;
-    if (!*probed)
+    bool fresh = run->steps < control->noise_expires && h <= 8 * control->noise_step;
+    double error = fresh ? error_norm(run, h, true) : INFINITY;
+    if (!fresh || (error > 1 && rejections % 4 == 2)) {
         probe_noise(run);
-    *probed = true;
-    double error = error_norm(run, h, true);
-    run->control.noisy = error < 0.5 * plain;
+        control->noise_expires = run->steps + 16;
+        control->noise_step = h;
+        error = error_norm(run, h, true);
+    }
+    control->noisy = error < 0.5 * plain;
     return error;
 }
 
@@ -116,17 +141,17 @@ size_t pfaff__worst_variable(const pfaff_integrator *run)
 }
 
 /* Errors should die away about as fast as the motion turns. Any faster only adds to the error of the step, and
- * a gain that grew with 1/h would lower the method's order. */
+ * a gain that grew with 1/h would lower the method's order. Speeding up from rest, a/v is 1/t and no turning.
+ */
 static double automatic_gain(pfaff_integrator *run, double h)
 {
     pfaff__control *control = &run->control;
     size_t n = run->system->n;
     control->peak_acceleration = pfaff__larger(pfaff__largest(run->rate + n, n), control->peak_acceleration);
-    double turning = control->reach[1] > 0 ? control->peak_acceleration / control->reach[1] : 0;
-    double gain = pfaff__smaller(0.25 / h, 0.25 * turning);
-    if (gain > 2 * control->gain || gain < 0.5 * control->gain) /* a new gain costs an evaluation */
-        control->gain = gain;
-    return control->gain;
+    double turning =
+        control->reach[1] > 0 ? control->peak_acceleration / control->reach[1] - 1 / control->elapsed : 0;
+    double gain = 0.25 * pfaff__smaller(1 / h, turning);
+    return gain > 0 ? ldexp(1, ilogb(gain)) : 0; /* in coarse steps, since a new gain costs an evaluation */
 }
 
 void pfaff__choose_gains(pfaff_integrator *run, double h)

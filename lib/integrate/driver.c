@@ -29,6 +29,7 @@ static pfaff_status commit(pfaff_integrator *run, double h, double t)
     copy(run->rate, run->probe_rate, s->ny);
     run->step_start = run->t;
     run->step_length = h;
+    run->control.elapsed += h;
     run->t = t;
     run->has_step = run->moved = true;
     run->steps++;
@@ -86,14 +87,15 @@ static pfaff_status adaptive_step(pfaff_integrator *run, double limit, double lo
 {
     pfaff__control *control = &run->control;
     double wanted = control->next;
-    bool probed = false;
+    pfaff_status obstacle = PFAFF_OK; /* a failure says more than an error that is too large */
+
     for (int rejections = 0;; rejections++) {
         double t = run->t + pfaff__smaller(wanted, longest);
-        t = t >= limit ? limit : t;
+        t = t + 1e-6 * (t - run->t) >= limit ? limit : t;
         double h = t - run->t, error = NAN;
         pfaff_status status = pfaff__attempt(run, h);
         if (status == PFAFF_OK)
-            error = pfaff__judge(run, h, &probed);
+            error = pfaff__judge(run, h, rejections);
         if (error <= 1 && h > 0 && (status = commit(run, h, t)) == PFAFF_OK) {
             double factor = rejections ? pfaff__smaller(growth(error), 1) : growth(error);
             bool cut_short = t == limit && factor >= 1; /* then it says nothing against a longer one */
@@ -101,13 +103,14 @@ static pfaff_status adaptive_step(pfaff_integrator *run, double limit, double lo
             return review_progress(run, limit);
         }
         run->rejected++;
+        obstacle = status != PFAFF_OK ? status : obstacle;
         wanted = h * (rejections > 8 ? 0.05 : error > 1 ? pfaff__larger(growth(error), 0.2) : 0.25);
         if (status == PFAFF_E_CANCELLED)
             return status;
         if (wanted < 2 * DBL_EPSILON * fabs(run->t) || wanted < 1e-305)
-            return status != PFAFF_OK ? status
-                                      : give_up(run, "the step has shrunk to nothing",
-                                                "the solution blows up or has no continuation");
+            return obstacle != PFAFF_OK ? obstacle
+                                        : give_up(run, "the step has shrunk to nothing",
+                                                  "the solution blows up or has no continuation");
     }
 }
 

@@ -21,6 +21,7 @@ static size_t carve(pfaff_integrator *run)
     run->stages = pfaff__carve_doubles(&state, PFAFF__MOST_STAGES * s->ny + 1);
     run->late_stages = pfaff__carve_doubles(&state, 3 * s->ny);
     run->polynomial = pfaff__carve_doubles(&state, PFAFF__MOST_TERMS * s->ny);
+    run->samples = pfaff__carve_doubles(&scratch, 3 * s->ny);
     run->fast_results = pfaff__carve_doubles(&scratch, s->ny + 1 + s->m);
     run->row = pfaff__carve_doubles(&scratch, s->count[PFAFF_COLUMNS]);
     run->report = pfaff__carve_doubles(&scratch, s->n + s->m);

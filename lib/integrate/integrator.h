@@ -29,9 +29,11 @@ enum { KNOWN_SOLUTION = 1, KNOWN_ROWS = 2, KNOWN_OUTPUTS = 4 };
 typedef struct {
     double next;     /* 0 before the first step */
     double reach[3]; /* the largest peak among positions, velocities, states */
-    double peak_acceleration, gain;
-    bool noisy;        /* rounding mattered in the last step */
-    double checkpoint; /* the time, and the rejections, when progress was last reviewed */
+    double peak_acceleration, elapsed;
+    bool noisy;             /* rounding mattered in the last step */
+    uint64_t noise_expires; /* the step count from which the last probe is stale */
+    double noise_step;      /* the step that it was taken for */
+    double checkpoint;      /* the time, and the rejections, when progress was last reviewed */
     uint64_t checkpoint_rejected;
 } pfaff__control;
 
@@ -73,7 +75,7 @@ struct pfaff_integrator {
     const double *view;
     unsigned known;
 
-    double *probe, *probe_rate, *noise, *fast_results, *row, *report;
+    double *probe, *probe_rate, *noise, *samples, *fast_results, *row, *report;
     bool *held;
     uint64_t steps, rejected, evaluations, pivoted;
     double worst_residual, assembly_moved[2];
@@ -120,8 +122,8 @@ pfaff_status pfaff__interpolate(pfaff_integrator *run, double t, double *y);
 /* control.c */
 void pfaff__note_peaks(pfaff_integrator *run);
 double pfaff__first_step(const pfaff_integrator *run, double span);
-/* The attempt's error in units of what is allowed. `probed` is false at each step's first attempt. */
-double pfaff__judge(pfaff_integrator *run, double h, bool *probed);
+/* The attempt's error in units of what is allowed, after so many rejections of this step. */
+double pfaff__judge(pfaff_integrator *run, double h, int rejections);
 size_t pfaff__worst_variable(const pfaff_integrator *run);
 /* Puts Baumgarte's gains for a step of about h in the setting. */
 void pfaff__choose_gains(pfaff_integrator *run, double h);

@@ -7,7 +7,11 @@ bool pfaff__run_fast(pfaff_integrator *run, pfaff__fast_path path, const double 
 {
     if (!run->fast_work[path])
         return false;
-    run->code->fast[path].run(y, out, run->equations.setting, run->fast_work[path]);
+    const pfaff__equations *e = &run->equations;
+    if (e->jitter)
+        pfaff__tape_jitter(&run->code->tape[path], y, out, e->setting, run->fast_work[path], e->jitter);
+    else
+        run->code->fast[path].run(y, out, e->setting, run->fast_work[path]);
     return out[margin_at] > 0;
 }
 
@@ -80,7 +84,9 @@ static pfaff_status check_closed(pfaff_integrator *run, const double *y)
         return status;
     pfaff__fail(&run->trouble, PFAFF_E_ASSEMBLY, "constraint ");
     pfaff__append_constraint(&run->trouble, run->system->rows.at[open].constraint);
-    pfaff__append(&run->trouble, " cannot be kept at t = %s", pfaff__when(&run->equations).text);
+    pfaff__append(&run->trouble,
+                  " cannot be kept at t = %s; the mechanism may be at a singular position, or past its travel",
+                  pfaff__when(&run->equations).text);
     return PFAFF_E_ASSEMBLY;
 }
 

@@ -132,6 +132,7 @@ static pfaff_status prepare(pfaff_integrator *run, bool may_generate)
         if (run->needs_start)
             begin_anew(run);
         pfaff__note_peaks(run);
+        run->control.noise_expires = 0;
         run->moved = run->moved || run->has_edits;
         run->started = run->has_rate = true;
     } else if (run->started) {

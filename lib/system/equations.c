@@ -64,7 +64,10 @@ pfaff_status pfaff__equations_settle(pfaff__equations *e)
 
 void pfaff__evaluate(pfaff__equations *e, pfaff__program program, const double *y)
 {
-    if (e->native && e->native[program].run)
+    if (e->jitter)
+        pfaff__tape_jitter(&e->system->tape[program], y, e->results[program], e->setting, e->work[program],
+                           e->jitter);
+    else if (e->native && e->native[program].run)
         e->native[program].run(y, e->results[program], e->setting, e->work[program]);
     else
         pfaff__tape_run(&e->system->tape[program], y, e->results[program], e->setting, e->work[program]);

@@ -12,6 +12,8 @@ typedef struct {
     pfaff__message *message;
     const pfaff__native *native; /* one to each program, or NULL to interpret them all */
 
+    uint64_t *jitter; /* a seed while noise is being probed, else NULL: see pfaff__tape_jitter */
+
     double *setting; /* time, controls, parameters, inputs, accelerations, multipliers */
     double *given;   /* laid out alike: parameters and inputs that the host has set, and NaN */
     double *work[PROGRAMS], *results[PROGRAMS];

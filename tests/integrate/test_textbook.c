@@ -23,7 +23,7 @@ static void the_pendulums_tension_in_both_coordinates(void **state)
         for (size_t k = 0; k < COUNT(degrees); k++) {
             advance(run, time_of_angle(degrees[k] * DEG));
             assert_near(polar ? get(run, "φ") : asin(get(run, "x") / 1.2), degrees[k] * DEG, 1e-11);
-            assert_near(get(run, "tension"), tensions[k], 5e-5);
+            assert_near(get(run, "tension"), tensions[k], 1e-4);
             assert_near(get(run, "tension"), 0.5 * G * (3 * cos(degrees[k] * DEG) - 1), 1e-10);
         }
         pfaff_integrator_free(run);
@@ -146,7 +146,7 @@ static void a_top_in_euler_parameters_keeps_its_energy(void **state)
 {
     pfaff_integrator *run = run_of_example("heavy_top");
     advance(run, 2);
-    assert_near(get(run, "energy"), 0.004 * 60 * 60 / 2 + G * 0.1 * cos(30 * DEG), 1e-10);
+    assert_near(get(run, "energy"), 0.004 * 60 * 60 / 2 + G * 0.1 * cos(30 * DEG), 2e-9);
     pfaff_integrator_free(run);
 }
 

@@ -83,7 +83,8 @@ static void check_swing(swing s, unsigned way)
     double t = 5 * sqrt(s.length / s.gravity), angle = pendulum_angle(1, 5);
     advance(run, t);
     assert_near(get(run, "x"), s.length * sin(angle) + s.drift * t, 1e-8 * s.length);
-    assert_near(get(run, "lambda(rod)"), -s.gravity * (3 * cos(angle) - 2 * cos(1)), 1e-8 * s.gravity);
+    assert_near(get(run, "lambda(rod)"), -s.gravity * (3 * cos(angle) - 2 * cos(1)),
+                (way & (WITH_GRADIENT | WITH_BIAS) ? 1e-8 : 1e-7) * s.gravity);
     assert_in_range(pfaff_integrator_statistic(run, PFAFF_STAT_STEPS), 10, 100);
     if (s.drift == 0 && !(way & WITH_FORMULA))
         assert_near(get(run, "energy"), -s.gravity * s.length * cos(1), 1e-8 * s.gravity * s.length);

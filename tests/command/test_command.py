@@ -1,0 +1,137 @@
+import csv
+import json
+import math
+import os
+import pty
+import signal
+import subprocess
+
+from harness import BUILD, EXAMPLES, Case, execute
+
+PENDULUM = EXAMPLES / "pendulum.pfaff"
+
+
+class Command(Case):
+    program = BUILD / "pfaff"
+
+    def model(self, text):
+        path = self.scratch / "model.pfaff"
+        path.write_bytes(text.encode())
+        return path
+
+    def rows(self, *words):
+        text = self.succeed(self.program, "run", *words)
+        return [
+            {name: float(value) for name, value in row.items()} for row in csv.DictReader(text.splitlines())
+        ]
+
+    def test_columns_come_in_their_order(self):
+        model = self.model(
+            "input u = 2\nstate z = 3\ncoord x, q[1..1, 2]\nkinetic x'^2 + q[1, 2]'^2\n"
+            "constraint c: [x, q[1, 2]'] = 0\noutput v = [1, 2, 3, 4], w = u\n"
+        )
+        expected = "t x q[1,2] x' q[1,2]' lambda(c).x lambda(c).y z u v[1] v[2] v[3] v[4] w energy"
+        self.assertEqual([list(row) for row in self.rows(model, "--until", "0")], [expected.split()])
+
+    def test_rows_begin_at_the_start_and_finish_at_the_end(self):
+        self.assertEqual([row["t"] for row in self.rows(PENDULUM)], [k / 500 for k in range(1001)])
+        times = [row["t"] for row in self.rows(PENDULUM, "--every=0.1", "--until", "0.35")]
+        self.assertEqual(times, [0, 0.1, 0.2, 0.3, 0.35])
+        self.assertEqual([row["t"] for row in self.rows(PENDULUM, "--every", "1e9")], [0, 2])
+
+    def test_options_are_formulas(self):
+        rows = self.rows(
+            EXAMPLES / "skater.pfaff", "--set", "turn=90deg", "--until", "pi/turn", "--tol", "10^-12"
+        )
+        self.assertEqual(rows[-1]["t"], 2)
+        self.assertAlmostEqual(rows[-1]["y"], 8 / math.pi, 10)
+
+    def test_every_method_stabilization_and_engine_runs(self):
+        for options in (
+            "--method rk4 --step 0.01 --stabilize none",
+            "--stabilize baumgarte --alpha 2",
+            "--method rk8 --stabilize both --engine reference",
+        ):
+            last = self.rows(EXAMPLES / "skater.pfaff", *options.split())[-1]
+            self.assertAlmostEqual(last["lambda(blade)"], 70, 5)
+
+    def test_statistics_name_the_engine_and_stay_out_of_the_rows(self):
+        out = self.scratch / "out.csv"
+        done = execute(self.program, "run", PENDULUM, "--stats", "--engine", "reference", "-o", out)
+        self.assertEqual(done.stdout, "")
+        self.assertEqual(len(out.read_text().splitlines()), 1002)
+        for words in ("engine          reference", "steps", "evaluations", "worst residual", "set-up time"):
+            self.assertIn(words, done.stderr)
+
+    def test_check_counts_rows_and_rank(self):
+        model = self.model("coord x, y, z\nkinetic x'^2 + z'^2\nconstraint a: x = y\nconstraint b: y' = x'")
+        answer = json.loads(self.succeed(self.program, "check", model, "--json"))
+        self.assertEqual(answer, {"coordinates": 3, "constraints": 2, "rank": 1, "freedoms": 2})
+
+    def test_a_file_from_a_word_processor_reads_the_same(self):
+        model = self.model("\ufeffcoord\tx\r\nstart x = 1\r\nlagrangian x′²/2 −\u00a02·x²\r\nuntil 1")
+        self.assertAlmostEqual(self.rows(model)[-1]["x"], math.cos(2), 7)
+
+    def test_bad_usage_gives_status_two_and_leaves_the_output_alone(self):
+        out = self.scratch / "kept.csv"
+        out.write_text("kept")
+        for options, words in (
+            ("--set relese=1", "did you mean 'release'?"),
+            ("--set m", "NAME=VALUE"),
+            ("--set m=1,5", "decimal comma"),
+            ("--until -1", "positive"),
+            ("--until forever", "unknown name 'forever'"),
+            ("--tol 1", "tolerance"),
+            ("--method euler", "rk8, rk4"),
+            ("--method rk4", "--step"),
+            ("--alpha 1", "--stabilize"),
+            ("--json", "no option"),
+            ("--every", "needs a value"),
+        ):
+            done = execute(self.program, "run", PENDULUM, "-o", out, *options.split())
+            self.assertEqual(done.returncode, 2, options)
+            self.assertIn(words, done.stderr)
+        self.assertEqual(out.read_text(), "kept")
+        self.assertEqual(execute(self.program).returncode, 2)
+        self.assertIn("--until", execute(self.program, "run", self.model("coord x\nkinetic x'^2")).stderr)
+
+    def test_a_failed_run_keeps_its_rows_up_to_the_last_good_state(self):
+        model = self.model("coord x\nkinetic x'^2/2\nforce sqrt(1.25 - t) on x\nuntil 2")
+        done = execute(self.program, "run", model, "--every", "0.5")
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("'x' is not finite at t = 1.25", done.stderr)
+        times = [round(float(line.split(",")[0]), 9) for line in done.stdout.splitlines()[1:]]
+        self.assertEqual(times, [0, 0.5, 1, 1.25])
+
+    def test_a_full_disk_fails(self):
+        done = execute(self.program, "run", PENDULUM, "-o", "/dev/full")
+        self.assertEqual(done.returncode, 1)
+        self.assertIn("No space", done.stderr)
+
+    def test_rows_stream_under_a_progress_bar_and_stay_whole_after_an_interrupt(self):
+        terminal, its_end = pty.openpty()
+        self.addCleanup(os.close, terminal)
+        out = self.scratch / "out.csv"
+        words = [self.program, "run", PENDULUM, "--until", "1e8", "--every", "1", "-o", out]
+        with subprocess.Popen(words, stderr=its_end) as process:
+            os.close(its_end)
+            shown = b""
+            while b"left" not in shown or out.stat().st_size == 0:
+                shown += os.read(terminal, 200)
+            process.send_signal(signal.SIGINT)
+        self.assertEqual(process.returncode, 1)
+        self.assertIn(b"%", shown)
+        self.assertEqual({line.count(",") for line in out.read_text().splitlines()}, {7})
+
+    def test_the_examples_in_the_help_run(self):
+        examples = self.succeed(self.program, "--help").split("Examples:\n")[1].splitlines()
+        self.assertGreater(len(examples), 2)
+        for model in EXAMPLES.glob("*.pfaff"):
+            (self.scratch / model.name).symlink_to(model)
+        for example in examples:
+            self.succeed(self.program, *example.split()[1:], cwd=self.scratch)
+        self.assertRegex(self.succeed(self.program, "--version"), r"^pfaff \d+\.\d+\.\d+\n$")
+
+
+class SanitizedCommand(Command):
+    program = BUILD / "sanitized" / "pfaff"
