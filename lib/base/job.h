@@ -55,11 +55,11 @@ char *pfaff__read_file(pfaff__heap *heap, const char *path, size_t *length);
         size_t count, room; \
     }
 #define PFAFF__RESERVE(heap, list, needed) \
-    ((list).at = pfaff__reserve(heap, (list).at, &(list).room, needed, sizeof *(list).at))
+    ((list).at = pfaff__reserve(heap, (list).at, &(list).room, needed, sizeof(__typeof__(*(list).at))))
 /* The item must not be computed from calls that grow the same list. */
 #define PFAFF__PUSH(heap, list, ...)                      \
     do {                                                  \
-        if ((list).count == (list).room)                  \
+        if (!(list).at || (list).count == (list).room)    \
             PFAFF__RESERVE(heap, list, (list).count + 1); \
         (list).at[(list).count] = (__VA_ARGS__);          \
         (list).count++;                                   \

@@ -74,6 +74,7 @@ static void generate(void *argument)
     generation *work = argument;
     pfaff_integrator *run = work->run;
     pfaff__code *code = work->code;
+    code->rank = run->solver.rank;
     if (run->engine == PFAFF_ENGINE_NATIVE) {
         code->note = pfaff__native_obstacle();
         code->is_native = !code->note;

@@ -15,12 +15,6 @@ static pfaff_status commit(pfaff_integrator *run, double h, double t)
     const pfaff_system *s = run->system;
     double *end = pfaff__step_end(run);
     pfaff_status status = pfaff__project(run, t, end);
-    if (status == PFAFF_E_ASSEMBLY && run->solver.rank < s->m && run->steps == 0) {
-        /* The start was a singular position, and a row that was spare there is needed now. */
-        status = pfaff__decide_rank(&run->solver, end);
-        if (status == PFAFF_OK)
-            status = pfaff__project(run, t, end);
-    }
     if (status == PFAFF_OK)
         status = pfaff__rate_at(run, t, end, run->probe_rate);
     if (status != PFAFF_OK)

@@ -92,7 +92,7 @@ pfaff_status pfaff_integrator_create(pfaff_integrator **run, const pfaff_system 
     for (size_t k = 0; k < system->m; k++)
         model.has_chetaev = model.has_chetaev || system->rows.at[k].kind == PFAFF_CHETAEV;
     pfaff_status status = construct(run, &model, context);
-    for (size_t i = 0; status == PFAFF_OK && i < system->layout.offset[VAR_ACCELERATION]; i++)
+    for (size_t i = 0; *run && i < system->layout.offset[VAR_ACCELERATION]; i++)
         (*run)->equations.given[i] = NAN;
     return status;
 }
@@ -104,7 +104,7 @@ pfaff_status pfaff_integrator_copy(pfaff_integrator **copy, const pfaff_integrat
     if (!copy || !run)
         return PFAFF_E_ARGUMENT;
     pfaff_status status = construct(copy, run, NULL);
-    if (status != PFAFF_OK)
+    if (!*copy)
         return status;
     memcpy((*copy)->state_block, run->state_block, run->state_bytes);
     pfaff__place_fast_work(*copy);

@@ -18,6 +18,7 @@ typedef struct {
     atomic_size_t owners;
     const char *note;
     bool is_native;
+    size_t rank; /* that the pivots were chosen for */
     pfaff__native programs[PROGRAMS], fast[FAST_PATHS];
     pfaff__tape tape[FAST_PATHS];
 } pfaff__code;

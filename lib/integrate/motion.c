@@ -5,7 +5,7 @@
 bool pfaff__run_fast(pfaff_integrator *run, pfaff__fast_path path, const double *y, double *out,
                      size_t margin_at)
 {
-    if (!run->fast_work[path])
+    if (!run->fast_work[path] || run->solver.rank != run->code->rank)
         return false;
     const pfaff__equations *e = &run->equations;
     if (e->jitter)

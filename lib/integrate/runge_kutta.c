@@ -19,9 +19,10 @@ static void combine(const pfaff_integrator *run, const double *weights, size_t c
     const double *rates[PFAFF__MOST_STAGES];
     double factors[PFAFF__MOST_STAGES];
     for (size_t j = 0; j < count; j++) {
-        rates[used] = stage(run, j);
-        factors[used] = h * weights[j];
-        used += weights[j] != 0;
+        if (weights[j] != 0) {
+            rates[used] = stage(run, j);
+            factors[used++] = h * weights[j];
+        }
     }
     size_t i = 0;
     for (; i + 4 <= ny; i += 4) { /* four sums at once hide the latency of each */
@@ -96,9 +97,12 @@ pfaff__nodes pfaff__step_nodes(pfaff__graph *g, const pfaff_system *s, const pfa
     size_t n = s->n, ny = s->ny, last = tableau->stages, total = (last + 2 + tableau->estimates) * ny;
     pfaff__node *y = PFAFF__NEW(g->heap, pfaff__node, total + 1), *rates = y + ny;
     pfaff__node *point = PFAFF__NEW(g->heap, pfaff__node, ny), margin = PFAFF__NONE;
-    for (size_t i = 0; i < 2 * ny; i++) /* the first stage follows y in memory, like further states */
-        y[i] = i < 2 * n ? pfaff__variable(g, i < n ? VAR_POSITION : VAR_VELOCITY, i % n)
-                         : pfaff__variable(g, VAR_STATE, i - 2 * n);
+    for (size_t i = 0; i < n; i++) {
+        y[i] = pfaff__variable(g, VAR_POSITION, i);
+        y[n + i] = pfaff__variable(g, VAR_VELOCITY, i);
+    }
+    for (size_t i = 2 * n; i < 2 * ny; i++) /* the first stage follows y in memory, like further states */
+        y[i] = pfaff__variable(g, VAR_STATE, i - 2 * n);
     for (size_t index = 1; index < last; index++) {
         for (size_t i = 0; i < ny; i++)
             point[i] = combine_nodes(g, tableau->a[index], index, y[i], rates + i, ny);

@@ -5,7 +5,7 @@
 typedef struct {
     pfaff__heap *heap;
     const pfaff__source *source;
-    size_t length, at;
+    size_t at;
     PFAFF__LIST(pfaff__token) tokens;
     PFAFF__LIST(size_t) open; /* offsets of the brackets that wait to be closed */
 } lexer;
@@ -136,7 +136,7 @@ static void match_bracket(lexer *l, char sign)
     }
 }
 
-static size_t scan_sign(lexer *l)
+static size_t scan_sign(lexer *l, uint32_t code)
 {
     static const struct {
         char text[3];
@@ -152,8 +152,10 @@ static size_t scan_sign(lexer *l)
     }
     if (text[0] == ';')
         complain(l, l->at, "a statement ends with its line, and a list takes commas; remove the ';'");
-    if (!text[0] || !strchr("+-*/^,=<>:'.()[]", text[0]))
-        complain(l, l->at, "this character has no meaning in a model");
+    if (code == 0 || code >= 0x80 || !strchr("+-*/^,=<>:'.()[]", text[0]))
+        pfaff__throw_at(l->heap->job, PFAFF_E_MODEL, (pfaff__place){l->source, l->at},
+                        "this character, U+%04X, has no meaning in a model%s", (unsigned)code,
+                        code ? "" : "; if the file is UTF-16, save it as UTF-8");
     match_bracket(l, text[0]);
     emit(l, text[0], 1, 0);
     return 1;
@@ -177,7 +179,7 @@ static size_t scan(lexer *l)
     const char *text = l->source->text + l->at;
     size_t length;
     uint32_t code = decode(text, &length);
-    if (code == INVALID || code == 0)
+    if (code == INVALID)
         complain(l, l->at, "the text is not UTF-8; save the file in that encoding");
     if (code == '#')
         return strcspn(text, "\r\n");
@@ -190,13 +192,13 @@ static size_t scan(lexer *l)
     else if (typographic(code))
         emit_typographic(l, typographic(code), length);
     else if (code != ' ' && code != '\t' && code != '\f')
-        return scan_sign(l);
+        return scan_sign(l, code);
     return length;
 }
 
 const pfaff__token *pfaff__tokenize(pfaff__heap *heap, const pfaff__source *source, size_t length)
 {
-    lexer l = {.heap = heap, .source = source, .length = length};
+    lexer l = {.heap = heap, .source = source};
     while (l.at < length)
         l.at += scan(&l);
     if (l.open.count)

@@ -172,7 +172,7 @@ static void remember(const problem *p, double *point)
 static void go_to(problem *p, const double *point, double share, const double *direction)
 {
     for (size_t j = 0; j < p->unknowns; j++)
-        p->y[p->unknown[j]] = share == 0 ? point[j] : point[j] + share * direction[j];
+        p->y[p->unknown[j]] = direction ? point[j] + share * direction[j] : point[j];
 }
 
 /* A step must do half of what the linear model promises. It is also tried part of the way, lest an angle land
@@ -245,7 +245,7 @@ static void slide_to_guess(problem *p)
         memcpy(p->tangent, p->base, p->unknowns * sizeof *p->base);
         remember(p, p->anchor);
         for (int halvings = 0;; halvings++) {
-            go_to(p, p->anchor, halvings < 20 ? share : 0, p->tangent);
+            go_to(p, p->anchor, share, halvings < 20 ? p->tangent : NULL);
             if (halvings == 20)
                 return;
             if (reach_constraints(p) && distance(p, p->base) <= far + noise)
@@ -306,7 +306,7 @@ static pfaff_status report(problem *p)
     const pfaff_constraint *named = NULL;
     for (size_t i = 0; i < p->equations; i++) {
         size_t k = p->equation[i];
-        const pfaff__row *row = k < 2 * s->m ? &s->rows.at[k % s->m] : NULL;
+        const pfaff__row *row = k < 2 * s->m ? &s->rows.at[k < s->m ? k : k - s->m] : NULL;
         if (holds(p, i) || (row && row->constraint == named))
             continue;
         double rounding, residual = residual_of(p, i, &rounding);

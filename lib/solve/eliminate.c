@@ -36,12 +36,13 @@ static double value_of(matrix *k, pfaff__node node)
 {
     while (k->values.count <= node) {
         pfaff__cell cell = pfaff__cell_of(k->g, (pfaff__node)k->values.count);
-        double value = cell.op == OP_NUMBER ? cell.value : NAN, *known = k->values.at;
+        double value = cell.op == OP_NUMBER ? cell.value : NAN;
+        const double *known = PFAFF__RESERVE(k->heap, k->values, k->values.count + 1);
         if (cell.op == OP_VARIABLE && cell.a < VAR_ACCELERATION)
             value = (cell.a <= VAR_STATE ? k->y : k->e->setting)[k->e->system->layout.offset[cell.a] + cell.b];
         else if (pfaff__arity(cell.op) > 0)
             value = pfaff__compute(cell.op, known[cell.a], known[cell.b], known[cell.c]);
-        PFAFF__PUSH(k->heap, k->values, value);
+        k->values.at[k->values.count++] = value;
     }
     return k->values.at[node];
 }
@@ -177,6 +178,11 @@ static const entry *constant_entry(matrix *k, const vertex *row)
     return best;
 }
 
+static void narrow_margin(matrix *k, pfaff__node spare)
+{
+    k->f->margin = k->f->margin == PFAFF__ONE ? spare : pfaff__make(k->g, OP_MIN, k->f->margin, spare, 0);
+}
+
 static bool eliminate_by_hand(matrix *k)
 {
     enum { WIDEST = 12 }; /* a wider row would fill in more than it saves */
@@ -184,6 +190,10 @@ static bool eliminate_by_hand(matrix *k)
         const entry *found = k->v[i].degree <= WIDEST ? constant_entry(k, &k->v[i]) : NULL;
         if (!found)
             continue;
+        if (!pfaff__is_number(k->g, found->value)) { /* the host may yet turn a parameter down */
+            pfaff__node floor = pfaff__number(k->g, 1e-3 * fabs(value_of(k, found->value)));
+            narrow_margin(k, pfaff__sub(k->g, pfaff__call(k->g, OP_ABS, found->value), floor));
+        }
         pfaff__pivot pivot = {.kind = PIVOT_PAIR, .unknown = {found->column, (uint32_t)i}};
         pfaff__node inverse = pivot.inverse[0] = pfaff__div(k->g, PFAFF__ONE, found->value);
         pfaff__node mass = pfaff__neg(k->g, k->v[found->column].diagonal);
@@ -281,7 +291,7 @@ static bool watch(matrix *k, size_t unknown)
     else if (!own->lost)
         return size > 0;
     pfaff__node spare = pfaff__scale(k->g, sign, pfaff__sub(k->g, own->diagonal, floor));
-    k->f->margin = k->f->margin == PFAFF__ONE ? spare : pfaff__make(k->g, OP_MIN, k->f->margin, spare, 0);
+    narrow_margin(k, spare);
     return size > 0 && value_of(k, spare) > 0;
 }
 

@@ -51,10 +51,13 @@ static pfaff_integrator *start(pfaff_status (*construct)(pfaff_system **, const 
     return run;
 }
 
+static pfaff_stabilization stabilization;
+
 /* The restart, with its assembly, is timed too. */
 static void simulate(pfaff_integrator *run, double until, double tolerance, double end[2])
 {
-    require(pfaff_integrator_set_tolerance(run, tolerance) || pfaff_integrator_start(run) ||
+    require(pfaff_integrator_set_stabilization(run, stabilization) ||
+                pfaff_integrator_set_tolerance(run, tolerance) || pfaff_integrator_start(run) ||
                 pfaff_integrator_advance(run, until) || pfaff_integrator_get(run, "x", &end[0]) ||
                 pfaff_integrator_get(run, "y", &end[1]),
             pfaff_integrator_message(run));
@@ -101,12 +104,14 @@ typedef struct {
     const char *work, *name;
     contestant run;
     double (*error_of)(const double end[2]);
+    pfaff_stabilization stabilization;
     double tolerance, error, seconds;
 } entry;
 
 /* Four tolerances to a decade, until two in a row reach the target: one alone may be luck. */
 static void calibrate(entry *e)
 {
+    stabilization = e->stabilization;
     for (int k = 16; k <= 60; k++) {
         double tolerance = pow(10, -k / 4.0), end[2];
         e->run(tolerance, end);
@@ -121,7 +126,10 @@ static void calibrate(entry *e)
 
 static double time_batch(const entry *e)
 {
-    double began = clock_seconds(CLOCK_THREAD_CPUTIME_ID), spent = 0, end[2];
+    double end[2];
+    stabilization = e->stabilization;
+    e->run(e->tolerance, end);
+    double began = clock_seconds(CLOCK_THREAD_CPUTIME_ID), spent = 0;
     int repeats = 0;
     while (spent < 5e-3) {
         e->run(e->tolerance, end);
@@ -145,13 +153,13 @@ static int by_size(const void *a, const void *b)
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
+enum { TICKS = 20000 };
+
 /* A tick reads the state, sets two torques, advances a millisecond and reads the forces. */
-static void time_robot(void)
+static void drive_robot(pfaff_integrator *run, double *ticks)
 {
-    enum { TICKS = 20000 };
-    static double ticks[TICKS];
-    pfaff_integrator *run = start(pfaff_system_load, "doc/examples/robot.pfaff");
     double v[8], forces[8];
+    require(pfaff_integrator_start(run), pfaff_integrator_message(run));
     for (int k = 0; k < TICKS; k++) {
         double began = clock_seconds(CLOCK_MONOTONIC), t = 1e-3 * (k + 1);
         require(pfaff_integrator_get_all(run, PFAFF_VELOCITIES, v, 8), pfaff_integrator_message(run));
@@ -161,9 +169,24 @@ static void time_robot(void)
                 pfaff_integrator_message(run));
         ticks[k] = clock_seconds(CLOCK_MONOTONIC) - began;
     }
-    qsort(ticks, TICKS, sizeof *ticks, by_size);
-    printf("\nRobot with a castor, %d ticks of 1 ms: median %.2f us, 99.9 %% within %.2f us, worst %.1f us\n",
-           TICKS, 1e6 * ticks[TICKS / 2], 1e6 * ticks[TICKS - TICKS / 1000], 1e6 * ticks[TICKS - 1]);
+}
+
+/* The drive repeats exactly, so each tick's best time leaves out the operating system's interruptions. */
+static void time_robot(void)
+{
+    static double first[TICKS], again[TICKS], best[TICKS];
+    pfaff_integrator *run = start(pfaff_system_load, "doc/examples/robot.pfaff");
+    drive_robot(run, first);
+    for (int repeat = 0; repeat < 4; repeat++) {
+        drive_robot(run, again);
+        for (int k = 0; k < TICKS; k++)
+            best[k] = fmin(repeat ? best[k] : first[k], again[k]);
+    }
+    qsort(first, TICKS, sizeof *first, by_size);
+    qsort(best, TICKS, sizeof *best, by_size);
+    printf("\n| robot, %d ticks | median, us | worst, us |\n|---|---|---|\n", TICKS);
+    printf("| one drive | %.1f | %.0f |\n", 1e6 * first[TICKS / 2], 1e6 * first[TICKS - 1]);
+    printf("| each tick's best of five | %.1f | %.0f |\n", 1e6 * best[TICKS / 2], 1e6 * best[TICKS - 1]);
     pfaff_integrator_free(run);
 }
 
@@ -177,18 +200,24 @@ int main(int argc, char **argv)
     pendulum_run = start(pfaff_system_load, "doc/examples/pendulum.pfaff");
     disk_run = start(pfaff_system_load, "doc/examples/rolling_disk.pfaff");
     entry entries[] = {
-        {"pendulum, 100 s", "tuned C", tuned_pendulum, pendulum_error, 0, 0, INFINITY},
-        {"pendulum, 100 s", "pfaff", pfaff_pendulum, pendulum_error, 0, 0, INFINITY},
-        {"pendulum, 100 s", "textbook C", textbook_pendulum, pendulum_error, 0, 0, INFINITY},
-        {"rolling disk, 20 s", "tuned C", tuned_disk, disk_error, 0, 0, INFINITY},
-        {"rolling disk, 20 s", "pfaff", pfaff_disk, disk_error, 0, 0, INFINITY},
-        {"rolling disk, 20 s", "textbook C", textbook_disk, disk_error, 0, 0, INFINITY},
-        {"ten links, first answer", "pfaff", first_answer, tip_error, 0, 0, INFINITY},
+        {"pendulum", "tuned C", tuned_pendulum, pendulum_error},
+        {"pendulum", "pfaff", pfaff_pendulum, pendulum_error},
+        {"pendulum", "pfaff, both", pfaff_pendulum, pendulum_error, PFAFF_STABILIZE_BOTH},
+        {"pendulum", "pfaff, baumgarte", pfaff_pendulum, pendulum_error, PFAFF_STABILIZE_BAUMGARTE},
+        {"pendulum", "textbook C", textbook_pendulum, pendulum_error},
+        {"rolling disk", "tuned C", tuned_disk, disk_error},
+        {"rolling disk", "pfaff", pfaff_disk, disk_error},
+        {"rolling disk", "pfaff, both", pfaff_disk, disk_error, PFAFF_STABILIZE_BOTH},
+        {"rolling disk", "pfaff, baumgarte", pfaff_disk, disk_error, PFAFF_STABILIZE_BAUMGARTE},
+        {"rolling disk", "textbook C", textbook_disk, disk_error},
+        {"first answer", "pfaff", first_answer, tip_error},
     };
     enum { ENTRIES = sizeof entries / sizeof *entries, FIRST_ANSWER = ENTRIES - 1 };
-    for (int i = 0; i < ENTRIES; i++)
+    for (int i = 0; i < ENTRIES; i++) {
         calibrate(&entries[i]);
-    for (int round = 0; round < 15; round++) { /* in turns, so that a slow spell hits all alike */
+        entries[i].seconds = INFINITY;
+    }
+    for (int round = 0; round < 30; round++) { /* in turns, so that a slow spell hits all alike */
         for (int i = 0; i < ENTRIES; i++) {
             entry *e = &entries[i];
             e->seconds =
@@ -197,7 +226,7 @@ int main(int argc, char **argv)
     }
     printf("| work | by | tolerance | error, m | time, ms | times tuned C |\n|---|---|---|---|---|---|\n");
     for (int i = 0; i < ENTRIES; i++) {
-        const entry *e = &entries[i], *tuned = &entries[i == FIRST_ANSWER ? 0 : i - i % 3];
+        const entry *e = &entries[i], *tuned = &entries[i == FIRST_ANSWER ? 0 : i - i % 5];
         printf("| %s | %s | %.1e | %.1e | %.3g | %.2f%s |\n", e->work, e->name, e->tolerance, e->error,
                1e3 * e->seconds, e->seconds / tuned->seconds, i == FIRST_ANSWER ? " (its pendulum)" : "");
     }

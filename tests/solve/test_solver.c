@@ -133,6 +133,17 @@ static void a_mass_that_fades_away_hands_over_to_lapack(void **state)
     pfaff_integrator_free(run);
 }
 
+static void a_parameter_that_spoils_a_pivot_hands_over_to_lapack(void **state)
+{
+    pfaff_integrator *run =
+        run_of("param ratio = 1\ncoord x, y\nkinetic (x'^2 + y'^2)/2\nforce [0.7, 0.3] on [x, y]\n"
+               "constraint gear: ratio*x = (2 + sin(t))*y");
+    assert_ok(pfaff_integrator_start(run));
+    set(run, "ratio", 1e-13);
+    assert_near(get(run, "lambda(gear)"), 0.15, 1e-12);
+    pfaff_integrator_free(run);
+}
+
 static void spare_rows_share_the_load_by_least_squares(void **state)
 {
     pfaff_integrator *run =
@@ -176,6 +187,7 @@ int main(void)
         ON_BOTH_ENGINES(no_scale_needs_tuning),
         ON_BOTH_ENGINES(a_light_part_between_forces_keeps_its_digits),
         ON_BOTH_ENGINES(a_mass_that_fades_away_hands_over_to_lapack),
+        ON_BOTH_ENGINES(a_parameter_that_spoils_a_pivot_hands_over_to_lapack),
         ON_BOTH_ENGINES(spare_rows_share_the_load_by_least_squares),
         cmocka_unit_test(a_large_dense_matrix_goes_to_lapack),
         cmocka_unit_test(whatever_nothing_determines_is_named),
