@@ -39,6 +39,7 @@ typedef struct {
     pfaff_system *system;
     pfaff_integrator *run;
     double number[OPTION_NUMBERS];
+    bool may_drift; /* it does not project */
 } simulation;
 
 /* Functions that return an int give an exit status, and have said what went wrong. */

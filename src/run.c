@@ -97,6 +97,9 @@ static int simulate(const simulation *s, const arguments *a, double began)
         out.error = errno;
     end_progress(&bar);
 
+    double drift = pfaff_integrator_statistic(s->run, PFAFF_STAT_RESIDUAL);
+    if (s->may_drift && drift > 0)
+        complain(0, "note: without projection, the constraints were off by up to %.3g", drift);
     if (a->value[OPTION_STATS])
         write_statistics(s->run, bar.began - began, seconds_now() - bar.began);
     if (out.error == EPIPE)

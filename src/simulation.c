@@ -70,6 +70,8 @@ static int configure(simulation *s, const arguments *a)
         return complain(EXIT_BAD_INPUT,
                         "--alpha and --beta need '--stabilize baumgarte' or '--stabilize both'");
 
+    s->may_drift = way == PFAFF_STABILIZE_NONE || way == PFAFF_STABILIZE_BAUMGARTE;
+
     /* One gain alone means critical damping. */
     double alpha = s->number[a->value[OPTION_ALPHA] ? OPTION_ALPHA : OPTION_BETA];
     double beta = s->number[a->value[OPTION_BETA] ? OPTION_BETA : OPTION_ALPHA];

@@ -55,6 +55,20 @@ static pfaff_status give_up(pfaff_integrator *run, const char *what, const char 
                        pfaff__show_digits(run->y[worst], 4).text, why);
 }
 
+/* At a steady pace, twice the steps go twice as far. If the motion speeds up exponentially, each doubling gains
+ * only as much as the last, and nothing overflows for ages. */
+static bool runs_away(pfaff_integrator *run, double limit)
+{
+    pfaff__control *control = &run->control;
+    if (run->steps & (run->steps - 1))
+        return false;
+    double took = run->t - control->doubled_at;
+    control->slowings = took < 1.15 * control->doubling_took ? control->slowings + 1 : 0;
+    control->doubled_at = run->t;
+    control->doubling_took = took;
+    return control->slowings >= 4 && limit - run->t > 14 * took;
+}
+
 /* A run that could not arrive in any reasonable time ends now. */
 static pfaff_status review_progress(pfaff_integrator *run, double limit)
 {
@@ -62,7 +76,10 @@ static pfaff_status review_progress(pfaff_integrator *run, double limit)
     pfaff__control *control = &run->control;
     if (run->steps % INTERVAL != 0 || run->steps == 0 || run->t == control->checkpoint)
         return PFAFF_OK;
-    double to_go = isfinite(limit) ? (limit - run->t) / (run->t - control->checkpoint) * INTERVAL : 0;
+    limit = isfinite(limit) ? limit : run->t;
+    if (runs_away(run, limit))
+        return give_up(run, "the steps keep getting shorter", "the solution blows up");
+    double to_go = (limit - run->t) / (run->t - control->checkpoint) * INTERVAL;
     bool ragged = run->rejected - control->checkpoint_rejected > INTERVAL / 2;
     control->checkpoint = run->t;
     control->checkpoint_rejected = run->rejected;

@@ -36,6 +36,8 @@ typedef struct {
     double noise_step;      /* the step that it was taken for */
     double checkpoint;      /* the time, and the rejections, when progress was last reviewed */
     uint64_t checkpoint_rejected;
+    double doubled_at, doubling_took; /* when the count of steps last doubled, and the time gained by that */
+    int slowings;                     /* doublings in a row that gained little more than the one before */
 } pfaff__control;
 
 struct pfaff_integrator {

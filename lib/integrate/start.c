@@ -94,7 +94,7 @@ static pfaff_status approve(pfaff_integrator *run, const double *y, bool may_gen
 
 static void begin_anew(pfaff_integrator *run)
 {
-    run->control = (pfaff__control){.checkpoint = run->t};
+    run->control = (pfaff__control){.checkpoint = run->t, .doubled_at = run->t};
     memset(run->peak, 0, run->system->ny * sizeof *run->peak);
     run->steps = run->rejected = run->evaluations = run->pivoted = 0;
     run->worst_residual = 0;

@@ -63,6 +63,14 @@ class Command(Case):
         for words in ("engine          reference", "steps", "evaluations", "worst residual", "set-up time"):
             self.assertIn(words, done.stderr)
 
+    def test_drift_is_reported_where_nothing_removes_it(self):
+        words = [self.program, "run", PENDULUM, "--tol", "1e-3"]
+        self.assertEqual(execute(*words).stderr, "")
+        done = execute(*words, "--stabilize", "none")
+        rows = csv.DictReader(done.stdout.splitlines())
+        worst = max(abs(float(row["x"]) ** 2 + float(row["y"]) ** 2 - 1.44) for row in rows)
+        self.assertIn(f"off by up to {worst:.3g}", done.stderr)
+
     def test_check_counts_rows_and_rank(self):
         model = self.model("coord x, y, z\nkinetic x'^2 + z'^2\nconstraint a: x = y\nconstraint b: y' = x'")
         answer = json.loads(self.succeed(self.program, "check", model, "--json"))

@@ -225,6 +225,17 @@ static void a_run_that_cannot_go_on_says_why_and_keeps_its_state(void **state)
     }
 }
 
+static void a_spin_that_grows_exponentially_is_stopped(void **state)
+{
+    pfaff_integrator *run = run_of(
+        "coord a\nstart a' = 1\nkinetic a'^2/2\nforce a' on a\nstate x = 1, y = 0\nrate x = -a'*y, y = a'*x");
+    assert_int_equal(pfaff_integrator_advance(run, 25), PFAFF_E_STEP);
+    assert_contains(pfaff_integrator_message(run), "blows up");
+    assert_in_range(pfaff_integrator_statistic(run, PFAFF_STAT_STEPS), 1, 1 << 21);
+    assert_near(log(get(run, "a'")), pfaff_integrator_time(run), 1e-9);
+    pfaff_integrator_free(run);
+}
+
 static void a_failed_fixed_step_can_be_tried_shorter(void **state)
 {
     pfaff_integrator *run = run_of("coord x\nstart x = 1, x' = -1\nlagrangian x'^2/2 - sqrt(x)");
@@ -253,6 +264,7 @@ int main(void)
         ON_BOTH_ENGINES(a_force_may_switch_on_at_any_time),
         ON_BOTH_ENGINES(a_jump_is_never_taken_for_noise),
         ON_BOTH_ENGINES(a_run_that_cannot_go_on_says_why_and_keeps_its_state),
+        cmocka_unit_test(a_spin_that_grows_exponentially_is_stopped),
         ON_BOTH_ENGINES(a_failed_fixed_step_can_be_tried_shorter),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
