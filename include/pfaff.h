@@ -728,7 +728,7 @@ typedef enum pfaff_statistic {
 /**
  * @brief Read a value by name.
  * @param run   An integrator.
- * @param name  Any name that ::pfaff_quantity lists, such as "x'" or "lambda(rod)".
+ * @param name  Any name that ::pfaff_quantity lists, such as "x'" or "lambda(rod)"; or "reaction(rod, x)".
  * @param value Receives it.
  * @return A status.
  */

@@ -74,10 +74,37 @@ pfaff_status pfaff_integrator_get_at(pfaff_integrator *run, pfaff_quantity quant
     return fetch(run, NULL, quantity, index, 1, value);
 }
 
+/* "reaction(c, x)" has no entry of its own, since there would be one for every pair. */
+static const pfaff_constraint *split_reaction(const pfaff_system *s, const char *name, size_t *coordinate)
+{
+    static const char opening[] = "reaction(";
+    if (strncmp(name, opening, sizeof opening - 1) != 0 || name[strlen(name) - 1] != ')')
+        return NULL;
+    name += sizeof opening - 1;
+    for (const char *comma = strchr(name, ','); comma; comma = strchr(comma + 1, ',')) {
+        const char *on = comma + 1 + strspn(comma + 1, " ");
+        const pfaff__named *c = pfaff__names_find(&s->constraint_names, name, (size_t)(comma - name));
+        const pfaff__named *q = pfaff__names_find(&s->index, on, strlen(on) - 1);
+        if (c && q && q->value % PFAFF__QUANTITIES == PFAFF_POSITIONS) {
+            *coordinate = q->value / PFAFF__QUANTITIES;
+            return s->constraints.at[c->value];
+        }
+    }
+    return NULL;
+}
+
 pfaff_status pfaff_integrator_get(pfaff_integrator *run, const char *name, double *value)
 {
     pfaff_quantity quantity;
     size_t index;
+    const pfaff_constraint *constraint =
+        run && name && value ? split_reaction(run->system, name, &index) : NULL;
+    if (constraint) {
+        pfaff_status status = pfaff_integrator_get_reaction(run, constraint, run->report, run->system->n);
+        if (status == PFAFF_OK)
+            *value = run->report[index];
+        return status;
+    }
     pfaff_status status = find(run, name, &quantity, &index);
     return status == PFAFF_OK ? fetch(run, NULL, quantity, index, 1, value) : status;
 }

@@ -151,6 +151,8 @@ static void constraints_answer_through_their_handles(void **state)
     double force[3];
     assert_ok(pfaff_integrator_get_reaction(run, rails, force, 3));
     assert_true(force[0] == 0 && force[1] == 2 && force[2] == 3);
+    assert_near(get(run, "reaction(rails, z)"), 3, 0);
+    assert_near(get(run, "reaction(wall,z)"), 0, 0);
     assert_ok(pfaff_integrator_get_at(run, quantity, index, force));
     assert_near(force[0], 0.5, 0);
     pfaff_integrator_free(run);
