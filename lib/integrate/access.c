@@ -46,7 +46,7 @@ static pfaff_status fetch(pfaff_integrator *run, const double *t, pfaff_quantity
                           size_t count, double *values)
 {
     pfaff_status status = check_span(run, quantity, first, count, values);
-    if (status != PFAFF_OK || count == 0)
+    if (status != PFAFF_OK || count == 0 || !values)
         return status;
     const double *all = NULL;
     if (quantity == PFAFF_PARAMETERS || quantity == PFAFF_INPUTS) { /* these need no state */
