@@ -16,7 +16,7 @@ LAPACK_CFLAGS ?= $(shell pkg-config --cflags lapacke openblas)
 LAPACK_LIBS ?= $(shell pkg-config --libs lapacke openblas)
 LIBS = $(LAPACK_LIBS) -lm
 
-# No contraction: the reference engine gives the same bits under every compiler.
+# No contraction: the compiler must not change how the reference engine rounds.
 LANGUAGE := -std=c11 -D_POSIX_C_SOURCE=200809L -ffp-contract=off -fno-math-errno -Iinclude
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla $(WERROR)
 COMPILE = $(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) -MMD -MP

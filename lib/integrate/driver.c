@@ -2,12 +2,7 @@
  * failure leaves the last good one. */
 #include "integrate/integrator.h"
 #include <float.h>
-
-static void copy(double *restrict to, const double *restrict from, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        to[i] = from[i];
-}
+#include <string.h>
 
 /* A step counts only once the equations can be solved at its end. */
 static pfaff_status commit(pfaff_integrator *run, double h, double t)
@@ -19,8 +14,8 @@ static pfaff_status commit(pfaff_integrator *run, double h, double t)
         status = pfaff__rate_at(run, t, end, run->probe_rate);
     if (status != PFAFF_OK)
         return status;
-    copy(run->y, end, s->ny);
-    copy(run->rate, run->probe_rate, s->ny);
+    memcpy(run->y, end, s->ny * sizeof(double));
+    memcpy(run->rate, run->probe_rate, s->ny * sizeof(double));
     run->step_start = run->t;
     run->step_length = h;
     run->control.elapsed += h;
@@ -74,7 +69,7 @@ static pfaff_status review_progress(pfaff_integrator *run, double limit)
 {
     enum { INTERVAL = 1 << 15 };
     pfaff__control *control = &run->control;
-    if (run->steps % INTERVAL != 0 || run->steps == 0 || run->t == control->checkpoint)
+    if (run->steps % INTERVAL != 0 || run->t == control->checkpoint)
         return PFAFF_OK;
     limit = isfinite(limit) ? limit : run->t;
     if (runs_away(run, limit))
@@ -141,8 +136,8 @@ pfaff_status pfaff__step(pfaff_integrator *run, double limit, double longest)
             return status;
         run->has_rate = true;
     }
-    copy(run->stages, run->y, run->system->ny);
-    copy(run->stages + run->system->ny, run->rate, run->system->ny);
+    memcpy(run->stages, run->y, run->system->ny * sizeof(double));
+    memcpy(run->stages + run->system->ny, run->rate, run->system->ny * sizeof(double));
     if (!adaptive)
         return fixed_step(run, limit);
     return adaptive_step(run, limit, run->step > 0 ? run->step : longest);

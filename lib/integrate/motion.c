@@ -30,8 +30,7 @@ pfaff_status pfaff__rate_at(pfaff_integrator *run, double t, const double *y, do
         run->pivoted++;
         return pfaff__solve_motion(&run->solver, y, rate);
     }
-    for (size_t i = 0; i < run->system->ny; i++)
-        rate[i] = run->fast_results[i];
+    memcpy(rate, run->fast_results, run->system->ny * sizeof *rate);
     return PFAFF_OK;
 }
 

@@ -154,8 +154,7 @@ static void evaluate(void *argument)
     pfaff__parser p = pfaff__parser_of(r->system);
     const pfaff__token *first = p.token = pfaff__read_text(&p, "<value>", r->first);
     pfaff__node node = pfaff__parse_limited_number(&p, USES(VAR_PARAMETER), "this value");
-    if (pfaff__next_item(&p) || p.token->kind != TOKEN_LINE)
-        pfaff__unexpected(&p, "the end of the value");
+    pfaff__end_value(&p);
     pfaff__rewriter rewriter = {.uses = USES(VAR_PARAMETER), .leaf = default_of, .user = r->system};
     while (!pfaff__is_number(p.graph, node))
         node = pfaff__rewrite(p.graph, &rewriter, node);

@@ -19,8 +19,7 @@ static pfaff__value parse_settable(pfaff__parser *p, const char *name, unsigned 
         const pfaff__token *at = other.token;
         pfaff__value given = pfaff__parse_limited(&other, allowed, what);
         pfaff__same_shape(p, at, v, given);
-        if (pfaff__next_item(&other) || other.token->kind != TOKEN_LINE)
-            pfaff__unexpected(&other, "the end of the value");
+        pfaff__end_value(&other);
         v = given;
     }
     return v;
@@ -127,11 +126,6 @@ void pfaff__parse_coord(pfaff__parser *p)
     }
 }
 
-static bool same_word(const pfaff__token *a, const pfaff__token *b)
-{
-    return a->length == b->length && memcmp(pfaff__token_text(a), pfaff__token_text(b), a->length) == 0;
-}
-
 static bool is_known(pfaff__parser *p, const pfaff__token *name)
 {
     static const char *const words[] = {"t", "pi", "π", "deg", "energy", "in", "and", "or", "not"};
@@ -172,7 +166,7 @@ static pfaff__symbol parse_function(pfaff__parser *p)
     do {
         const pfaff__token *name = pfaff__expect(p, TOKEN_NAME, "the name of an argument");
         for (const pfaff__token *other = function.arguments; other < name; other += 2) {
-            if (same_word(name, other))
+            if (pfaff__same_word(name, other))
                 PFAFF__ERROR(p, name, "there is an argument named '%s' already", pfaff__word(p, name));
         }
         pfaff__spend(p, ++function.arity);

@@ -198,7 +198,7 @@ static pfaff__value lambda(pfaff__parser *p, const call *c)
 static pfaff__value reaction(pfaff__parser *p, const call *c)
 {
     const pfaff_constraint *constraint = pfaff__parse_constraint_name(p);
-    if (constraint->residual || constraint->coefficients)
+    if (pfaff__from_callbacks(constraint))
         PFAFF__ERROR(p, c->name, "'%s' comes from a callback; ask the integrator for its reaction",
                      constraint->name);
     const pfaff__token *at = pfaff__expect(p, ',', "',' and a coordinate") + 1;

@@ -94,6 +94,11 @@ bool pfaff__is_word(const pfaff__token *token, const char *word)
            !word[token->length];
 }
 
+bool pfaff__same_word(const pfaff__token *a, const pfaff__token *b)
+{
+    return a->length == b->length && memcmp(pfaff__token_text(a), pfaff__token_text(b), a->length) == 0;
+}
+
 static void end_line(lexer *l)
 {
     int last = l->tokens.count ? l->tokens.at[l->tokens.count - 1].kind : TOKEN_LINE;

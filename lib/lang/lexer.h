@@ -36,5 +36,6 @@ static inline const char *pfaff__token_text(const pfaff__token *token)
 }
 
 bool pfaff__is_word(const pfaff__token *token, const char *word);
+bool pfaff__same_word(const pfaff__token *a, const pfaff__token *b);
 
 #endif

@@ -31,7 +31,7 @@ typedef struct {
     const pfaff__local *locals;
 } pfaff__symbol;
 
-/* What lasts from one piece of text to the next. Bodies, outputs and constraints have their names apart. */
+/* What lasts from one piece of text to the next. Bodies and constraints have their names apart. */
 typedef struct {
     pfaff__names names, stems, bodies; /* x[1] has the stem x */
     PFAFF__LIST(pfaff__symbol) symbols;
@@ -76,8 +76,7 @@ int64_t pfaff__parse_whole_number(pfaff__parser *p);
 /* Reads "E..E", or also a lone "E" if `lone`. */
 void pfaff__parse_range(pfaff__parser *p, bool lone, int64_t *first, int64_t *last);
 pfaff__label pfaff__parse_label(pfaff__parser *p, const char *what);
-/* The spelling lasts until the next one; a kept one as long as the system. */
-const char *pfaff__spell(pfaff__parser *p, const pfaff__label *label);
+/* The spelling lasts as long as the system. */
 const char *pfaff__spell_kept(pfaff__parser *p, const pfaff__label *label);
 const pfaff__symbol *pfaff__find_symbol(const pfaff__parser *p, const char *name, size_t length);
 const pfaff__local *pfaff__find_local(const pfaff__parser *p, const pfaff__token *name);
@@ -138,6 +137,8 @@ void pfaff__parse_statements(pfaff__parser *p);
 pfaff__value pfaff__parse_limited(pfaff__parser *p, unsigned allowed, const char *what);
 pfaff__node pfaff__parse_limited_number(pfaff__parser *p, unsigned allowed, const char *what);
 void pfaff__end_item(pfaff__parser *p);
+/* After a formula that the host gave on its own. */
+void pfaff__end_value(pfaff__parser *p);
 /* Reads a comma that parts two items. */
 bool pfaff__next_item(pfaff__parser *p);
 

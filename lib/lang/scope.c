@@ -47,7 +47,8 @@ pfaff__label pfaff__parse_label(pfaff__parser *p, const char *what)
     return label;
 }
 
-const char *pfaff__spell(pfaff__parser *p, const pfaff__label *label)
+/* The spelling lasts until the next one. */
+static const char *spell(pfaff__parser *p, const pfaff__label *label)
 {
     enum { INDEX_ROOM = 24 };
     size_t length = label->stem->length;
@@ -63,7 +64,7 @@ const char *pfaff__spell(pfaff__parser *p, const pfaff__label *label)
 
 const char *pfaff__spell_kept(pfaff__parser *p, const pfaff__label *label)
 {
-    return pfaff__print(p->heap, "%s", pfaff__spell(p, label));
+    return pfaff__print(p->heap, "%s", spell(p, label));
 }
 
 const pfaff__symbol *pfaff__find_symbol(const pfaff__parser *p, const char *name, size_t length)
@@ -75,8 +76,7 @@ const pfaff__symbol *pfaff__find_symbol(const pfaff__parser *p, const char *name
 const pfaff__local *pfaff__find_local(const pfaff__parser *p, const pfaff__token *name)
 {
     const pfaff__local *local = p->locals;
-    while (local && (local->name->length != name->length ||
-                     memcmp(pfaff__token_text(local->name), pfaff__token_text(name), name->length) != 0))
+    while (local && !pfaff__same_word(local->name, name))
         local = local->outer;
     return local;
 }
@@ -198,7 +198,7 @@ pfaff__value pfaff__parse_name(pfaff__parser *p)
         label = pfaff__parse_label(p, "a name");
     else
         p->token++;
-    const char *name = pfaff__spell(p, &label);
+    const char *name = spell(p, &label);
     if (of_body) {
         name = pfaff__print(p->heap, "%s.%s", name, pfaff__word(p, p->token + 1));
         p->token += 2;
@@ -217,7 +217,7 @@ pfaff__value pfaff__parse_name(pfaff__parser *p)
 const pfaff_constraint *pfaff__parse_constraint_name(pfaff__parser *p)
 {
     pfaff__label label = pfaff__parse_label(p, "the name of a constraint");
-    pfaff__suggestion suggestion = {.wrong = pfaff__spell(p, &label)};
+    pfaff__suggestion suggestion = {.wrong = spell(p, &label)};
     const pfaff_constraint *constraint = pfaff_system_find_constraint(p->system, suggestion.wrong);
     if (constraint)
         return constraint;

@@ -97,6 +97,12 @@ bool pfaff__next_item(pfaff__parser *p)
     return pfaff__accept(p, ',');
 }
 
+void pfaff__end_value(pfaff__parser *p)
+{
+    if (pfaff__next_item(p) || p->token->kind != TOKEN_LINE)
+        pfaff__unexpected(p, "the end of the value");
+}
+
 static noreturn void unknown_statement(pfaff__parser *p)
 {
     const pfaff__token *word = p->token;

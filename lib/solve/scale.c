@@ -70,13 +70,17 @@ static void bound_callback_rows(pfaff__solver *solver, const double *y)
     const pfaff__equations *e = solver->e;
     const pfaff_system *s = e->system;
     double *gap = solver->row_rounding + (e->gap - e->jacobian), *slip = gap + s->m;
+    double reach = pfaff__largest(y, s->n);
     for (size_t k = 0; k < s->m; k++) {
         const pfaff_constraint *c = s->rows.at[k].constraint;
+        if (!pfaff__from_callbacks(c))
+            continue;
         const double *a = e->jacobian + s->jacobian.first.at[k];
-        double slip_unit = c->coefficients ? DBL_EPSILON : 1e-13; /* finite differences */
-        for (size_t j = 0; j < s->n && (c->residual || c->coefficients); j++) {
-            gap[k] += fabs(a[j]) * (DBL_EPSILON * (fabs(y[j]) + 1e-3 * pfaff__largest(y, s->n)));
-            slip[k] += pfaff__largest(a, s->n) * slip_unit * fabs(y[s->n + j]);
+        double slip_unit =
+            pfaff__largest(a, s->n) * (c->coefficients ? DBL_EPSILON : 1e-13); /* finite differences */
+        for (size_t j = 0; j < s->n; j++) {
+            gap[k] += fabs(a[j]) * (DBL_EPSILON * (fabs(y[j]) + 1e-3 * reach));
+            slip[k] += slip_unit * fabs(y[s->n + j]);
         }
     }
 }

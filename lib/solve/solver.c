@@ -73,7 +73,7 @@ static double decompose(pfaff__solver *solver)
     return reciprocal;
 }
 
-pfaff_status pfaff__factorize(pfaff__solver *solver)
+static pfaff_status factorize(pfaff__solver *solver)
 {
     size_t m = solver->e->system->m;
     pfaff__equilibrate(solver);
@@ -131,8 +131,9 @@ static void subtract_product(const pfaff__pattern *pattern, const double *values
     }
 }
 
-/* A light part between heavy ones loses digits in any order of pivots; one refinement wins them back. */
-void pfaff__back_substitute(pfaff__solver *solver, double *x)
+/* Solves for n + m values, in place, with vectors 1 and 2 as scratch. Rows that were left out get 0.
+ * A light part between heavy ones loses digits in any order of pivots; one refinement wins them back. */
+static void back_substitute(pfaff__solver *solver, double *x)
 {
     const pfaff_system *s = solver->e->system;
     size_t bytes = (s->n + s->m) * sizeof *x;
@@ -162,7 +163,7 @@ pfaff_status pfaff__solve_motion(pfaff__solver *solver, const double *y, double 
     size_t n = e->system->n, m = e->system->m;
     pfaff_status status = pfaff__evaluate_motion(e, y, true);
     if (status == PFAFF_OK)
-        status = pfaff__factorize(solver);
+        status = factorize(solver);
     if (status != PFAFF_OK)
         return status;
 
@@ -171,7 +172,7 @@ pfaff_status pfaff__solve_motion(pfaff__solver *solver, const double *y, double 
         memcpy(pfaff__setting(e, VAR_ACCELERATION), e->force, n * sizeof *x); /* the multipliers follow */
     for (size_t k = 0; k < m; k++)
         x[n + k] = -(e->bias[k] + gain[CONTROL_DAMPING] * e->slip[k] + gain[CONTROL_STIFFNESS] * e->gap[k]);
-    pfaff__back_substitute(solver, x);
+    back_substitute(solver, x);
     for (size_t k = 0; k < m; k++)
         x[n + k] = -x[n + k];
     status = check_solution(e, x);
@@ -190,7 +191,7 @@ static void undo_residuals(pfaff__solver *solver, const double *residuals, doubl
     double *x = memset(solver->vector[0], 0, n * sizeof *x);
     for (size_t k = 0; k < solver->e->system->m; k++)
         x[n + k] = -residuals[k];
-    pfaff__back_substitute(solver, x);
+    back_substitute(solver, x);
     memcpy(change, x, n * sizeof *x);
 }
 
@@ -200,7 +201,7 @@ pfaff_status pfaff__solve_correction(pfaff__solver *solver, const double *y, dou
     size_t n = e->system->n;
     pfaff_status status = pfaff__evaluate_motion(e, y, false);
     if (status == PFAFF_OK)
-        status = pfaff__factorize(solver);
+        status = factorize(solver);
     if (status != PFAFF_OK)
         return status;
     undo_residuals(solver, e->gap, change);

@@ -35,10 +35,6 @@ size_t pfaff__solver_side(const pfaff_system *s);
 size_t pfaff__solver_square(const pfaff_system *s);
 /* Scratch need not be cleared or copied. */
 void pfaff__solver_carve(pfaff__solver *solver, pfaff__carver *state, pfaff__carver *scratch);
-/* Factorizes the matrices that the equations hold. */
-pfaff_status pfaff__factorize(pfaff__solver *solver);
-/* Solves for n + m values, in place. Rows that were left out get 0. Uses the first three vectors. */
-void pfaff__back_substitute(pfaff__solver *solver, double *x);
 /* y' = (q', q'', z'), with the gains in the setting. Leaves accelerations and multipliers in the setting. */
 pfaff_status pfaff__solve_motion(pfaff__solver *solver, const double *y, double *rate);
 /* One Newton step back to the constraints, in the mass metric: the changes of q and of q'. */

@@ -17,7 +17,7 @@ static size_t widest_constraint(const pfaff_system *s)
     size_t rows = 0;
     for (size_t i = 0; i < s->constraints.count; i++) {
         const pfaff_constraint *c = s->constraints.at[i];
-        rows = (c->residual || c->coefficients) && c->rows > rows ? c->rows : rows;
+        rows = pfaff__from_callbacks(c) && c->rows > rows ? c->rows : rows;
     }
     return rows;
 }
@@ -223,7 +223,7 @@ pfaff_status pfaff__call_constraints(pfaff__equations *e, const double *y, bool 
     pfaff_status status = PFAFF_OK;
     for (size_t i = 0; i < e->system->constraints.count && status == PFAFF_OK; i++) {
         const pfaff_constraint *c = e->system->constraints.at[i];
-        if (c->residual || c->coefficients) {
+        if (pfaff__from_callbacks(c)) {
             probe p = probe_of(e, c, y);
             status = explain(e, call_constraint(&p, with_bias), "constraint", c->name);
         }
@@ -285,7 +285,7 @@ pfaff_status pfaff__check_callbacks(pfaff__equations *e, const double *y)
     pfaff_status status = PFAFF_OK;
     for (size_t i = 0; i < s->constraints.count && status == PFAFF_OK; i++) {
         const pfaff_constraint *c = s->constraints.at[i];
-        if (c->residual || c->coefficients) {
+        if (pfaff__from_callbacks(c)) {
             probe p = probe_of(e, c, near);
             p.point.t += 0.0371;
             status = check_constraint(&p);

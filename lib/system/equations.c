@@ -91,11 +91,9 @@ static pfaff_status check_rows(pfaff__equations *e)
     size_t entries = s->jacobian.column.count;
     size_t gap = pfaff__first_nonfinite(e->gap, s->m),
            bad = pfaff__first_nonfinite(e->jacobian, entries + 3 * s->m);
-    if (s->m == 0 || bad == entries + 3 * s->m)
+    if (bad == entries + 3 * s->m)
         return PFAFF_OK;
-    size_t row = gap < s->m      ? gap
-                 : bad < entries ? pfaff__row_of_entry(&s->jacobian, bad)
-                                 : (bad - entries) % s->m;
+    size_t row = gap < s->m ? gap : pfaff__row_of_result(&s->jacobian, bad);
     const pfaff_constraint *c = s->rows.at[row].constraint;
     return not_finite(e, gap < s->m ? "constraint" : "a derivative of constraint", c->name, c->place);
 }
@@ -106,7 +104,7 @@ static pfaff_status check_inertia(pfaff__equations *e)
     size_t entries = s->mass.column.count, bad = pfaff__first_nonfinite(e->mass, entries + s->n);
     if (bad == entries + s->n)
         return PFAFF_OK;
-    size_t i = bad < entries ? pfaff__row_of_entry(&s->mass, bad) : bad - entries;
+    size_t i = pfaff__row_of_result(&s->mass, bad);
     return not_finite(e, bad < entries ? "the inertia of" : "the force on", s->coordinates.at[i].name,
                       (pfaff__place){0});
 }

@@ -92,7 +92,7 @@ static void derive_rows(pfaff_system *s)
         const pfaff__row *row = &s->rows.at[k];
         bool holonomic = row->kind == PFAFF_HOLONOMIC;
         pfaff__row_gradient(s, row);
-        append_row(s, &s->jacobian, results, s->n, row->constraint->residual || row->constraint->coefficients);
+        append_row(s, &s->jacobian, results, s->n, pfaff__from_callbacks(row->constraint));
         gap[k] = holonomic ? row->residual : PFAFF__ZERO;
         slip[k] = holonomic ? pfaff__coasting_rate(g, row->residual) : row->residual;
         bias[k] = pfaff__coasting_rate(g, slip[k]);

@@ -16,12 +16,14 @@ const char *pfaff__name_in_y(const pfaff_system *s, size_t index)
     return index < s->n ? s->coordinates.at[index].name : s->names[PFAFF_VELOCITIES][index - s->n];
 }
 
-size_t pfaff__row_of_entry(const pfaff__pattern *pattern, size_t entry)
+size_t pfaff__row_of_result(const pfaff__pattern *pattern, size_t index)
 {
-    size_t low = 0, high = pattern->first.count - 1;
+    size_t low = 0, high = pattern->first.count - 1, entries = pattern->column.count;
+    if (index >= entries) /* after the matrix come arrays with one value to each row */
+        return (index - entries) % high;
     while (high - low > 1) {
         size_t middle = (low + high) / 2;
-        *(pattern->first.at[middle] <= entry ? &low : &high) = middle;
+        *(pattern->first.at[middle] <= index ? &low : &high) = middle;
     }
     return low;
 }
@@ -83,13 +85,13 @@ static void name_columns(pfaff_system *s)
 
 void pfaff__name_quantities(pfaff_system *s)
 {
-    s->has_energy = true;
+    bool has_energy = true;
     for (size_t i = 0; i < s->dynamics.count; i++)
-        s->has_energy = s->has_energy && (s->dynamics.at[i].energy || !s->dynamics.at[i].mass);
+        has_energy = has_energy && (s->dynamics.at[i].energy || !s->dynamics.at[i].mass);
     begin(s, PFAFF_TIME, 1);
     name_next(s, PFAFF_TIME, "t");
     begin(s, PFAFF_ENERGY, 1);
-    if (s->has_energy)
+    if (has_energy)
         name_next(s, PFAFF_ENERGY, "energy");
     name_entities(s, PFAFF_POSITIONS, &s->coordinates, "", "");
     name_entities(s, PFAFF_VELOCITIES, &s->coordinates, "", "'");

@@ -6,11 +6,17 @@
 
 enum { HIGHEST_ORDER = 8 };
 
+static pfaff__cell variable_under(const pfaff__graph *g, pfaff__node leaf)
+{
+    pfaff__cell cell = pfaff__cell_of(g, leaf);
+    while (cell.op == OP_RATE)
+        cell = pfaff__cell_of(g, cell.a);
+    return cell;
+}
+
 static noreturn void refuse_circle(pfaff_system *s, pfaff__node leaf)
 {
-    pfaff__cell cell = pfaff__cell_of(&s->graph, leaf);
-    while (cell.op == OP_RATE)
-        cell = pfaff__cell_of(&s->graph, cell.a);
+    pfaff__cell cell = variable_under(&s->graph, leaf);
     if (cell.a != VAR_STATE)
         pfaff__throw(&s->job, PFAFF_E_MODEL, "the energy depends on itself, through the rate of a state");
     const pfaff__entity *state = &s->states.at[cell.b];
@@ -65,15 +71,11 @@ typedef struct {
 static owner owner_of(const pfaff_system *s, pfaff__program program, size_t index)
 {
     if (program == PROGRAM_INERTIA) {
-        size_t entries = s->mass.column.count;
-        const pfaff__entity *q =
-            &s->coordinates.at[index < entries ? pfaff__row_of_entry(&s->mass, index) : index - entries];
+        const pfaff__entity *q = &s->coordinates.at[pfaff__row_of_result(&s->mass, index)];
         return (owner){"the equation of motion of", q->name, q->place, false};
     }
     if (program == PROGRAM_ROWS) {
-        size_t entries = s->jacobian.column.count;
-        size_t row = index < entries ? pfaff__row_of_entry(&s->jacobian, index) : (index - entries) % s->m;
-        const pfaff_constraint *c = s->rows.at[row].constraint;
+        const pfaff_constraint *c = s->rows.at[pfaff__row_of_result(&s->jacobian, index)].constraint;
         return (owner){"constraint", c->name, c->place, false};
     }
     if (program == PROGRAM_RATES)
@@ -88,9 +90,7 @@ static void check(pfaff_system *s, pfaff__node node, owner o)
     pfaff__graph *g = &s->graph;
     if (pfaff__uses(g, node) & USES_UNRESOLVED) {
         pfaff__node leaf = pfaff__find_leaf(g, node, USES_UNRESOLVED);
-        pfaff__cell cell = pfaff__cell_of(g, leaf);
-        while (cell.op == OP_RATE)
-            cell = pfaff__cell_of(g, cell.a);
+        pfaff__cell cell = variable_under(g, leaf);
         if (cell.a == VAR_STATE || cell.a == VAR_ENERGY)
             refuse_circle(s, leaf);
         if (cell.a == VAR_INPUT)

@@ -35,6 +35,11 @@ struct pfaff_constraint {
     void *user;
 };
 
+static inline bool pfaff__from_callbacks(const pfaff_constraint *c)
+{
+    return c->residual || c->coefficients;
+}
+
 typedef struct {
     const pfaff_constraint *constraint;
     pfaff_constraint_kind kind;
@@ -138,7 +143,7 @@ struct pfaff_system {
     pfaff__pattern mass, jacobian, condition_gradient;
     PFAFF__LIST(pfaff__condition) conditions;
     bool *held; /* by entry of y */
-    bool has_energy, follows_time, states_follow_coordinates;
+    bool follows_time, states_follow_coordinates;
     pfaff__node energy;
     pfaff__nodes results[PROGRAMS];
     pfaff__tape tape[PROGRAMS];
@@ -189,7 +194,7 @@ void pfaff__name_quantities(pfaff_system *s); /* quantities.c */
 /* ".x" for the first of two or three, "[4]" for the fourth of more. */
 const char *pfaff__component_suffix(pfaff__heap *heap, size_t index, size_t count);
 const char *pfaff__name_in_y(const pfaff_system *s, size_t index);
-/* The coordinate or the row that an entry of a sparse matrix lies in. */
-size_t pfaff__row_of_entry(const pfaff__pattern *pattern, size_t entry);
+/* The coordinate that a result of PROGRAM_INERTIA belongs to, or the row for one of PROGRAM_ROWS. */
+size_t pfaff__row_of_result(const pfaff__pattern *pattern, size_t index);
 
 #endif
