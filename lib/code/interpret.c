@@ -29,12 +29,17 @@ void pfaff__tape_run(const pfaff__tape *tape, const double *y, double *out, cons
         out[i] = work[tape->output[i]];
 }
 
-/* Conditions are combined by arithmetic on 0 and 1, which must stay exact. */
+static bool is_zero_or_unit(double value)
+{
+    return value == 0 || fabs(value) == 1;
+}
+
+/* Conditions are combined by arithmetic on 0 and 1, with signs drawn out, and that must stay exact. */
 static bool rounds(pfaff__cell cell, const double *work)
 {
-    if (cell.op == OP_MUL || cell.op == OP_SUB)
-        return work[cell.a] != 1 || (work[cell.b] != 0 && work[cell.b] != 1);
-    return cell.op == OP_ADD || cell.op == OP_DIV || cell.op == OP_SQRT || pfaff__is_call(cell.op);
+    if (cell.op == OP_ADD || cell.op == OP_SUB || cell.op == OP_MUL)
+        return !is_zero_or_unit(work[cell.a]) || !is_zero_or_unit(work[cell.b]);
+    return cell.op == OP_DIV || cell.op == OP_SQRT || pfaff__is_call(cell.op);
 }
 
 void pfaff__tape_jitter(const pfaff__tape *tape, const double *y, double *out, const double *setting,

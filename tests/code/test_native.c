@@ -95,6 +95,33 @@ static void zeros_infinities_and_nan_match_the_interpreter(void **state)
     for_each_seed(1, check_special_values);
 }
 
+static void check_jittered_conditions(void *argument)
+{
+    graph_trial *trial = argument;
+    random_graph *r = &trial->graph;
+    pfaff__graph *g = &r->graph;
+    grow_graph(r, &trial->job.scratch, 0);
+    pfaff__node conditions[20];
+    for (size_t i = 0; i < COUNT(conditions); i++) { /* not (a and b), ever deeper */
+        pfaff__node test =
+            pfaff__make(g, OP_LESS, pfaff__variable(g, VAR_POSITION, i % VARIABLES), PFAFF__ZERO, 0);
+        conditions[i] = pfaff__sub(g, PFAFF__ONE, i ? pfaff__mul(g, test, conditions[i - 1]) : test);
+    }
+    double exact[COUNT(conditions)], jittered[COUNT(conditions)];
+    interpret(r, conditions, COUNT(conditions), exact);
+    pfaff__tape tape = pfaff__tape_record(g, g->heap, &r->layout, conditions, COUNT(conditions));
+    double *work = PFAFF__NEW(g->heap, double, pfaff__tape_work(&tape));
+    pfaff__tape_prepare(&tape, r->setting, work);
+    pfaff__tape_jitter(&tape, r->y, jittered, r->setting, work, &r->seed);
+    for (size_t i = 0; i < COUNT(conditions); i++)
+        assert_near(jittered[i], exact[i], 0);
+}
+
+static void jitter_leaves_conditions_exact(void **state)
+{
+    for_each_seed(50, check_jittered_conditions);
+}
+
 static void no_page_is_writable_and_executable(void **state)
 {
     if (pfaff__native_obstacle())
@@ -127,6 +154,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_code_matches_the_interpreter),
         cmocka_unit_test(zeros_infinities_and_nan_match_the_interpreter),
+        cmocka_unit_test(jitter_leaves_conditions_exact),
         cmocka_unit_test(no_page_is_writable_and_executable),
         cmocka_unit_test_teardown(the_reference_takes_over_where_execution_is_refused, allow_execution),
     };
