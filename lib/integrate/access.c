@@ -125,12 +125,13 @@ pfaff_status pfaff_integrator_sample(pfaff_integrator *run, double t, pfaff_quan
 static pfaff_status set_parameters(pfaff_integrator *run, size_t first, size_t count, const double *values)
 {
     double *given = run->equations.given + run->system->layout.offset[VAR_PARAMETER] + first;
+    const double *before = memcpy(run->report, given, count * sizeof *given);
     memcpy(given, values, count * sizeof *given);
     if (!run->started)
         return PFAFF_OK;
     pfaff_status status = pfaff__settle(run);
     if (status != PFAFF_OK) {
-        memcpy(given, run->good_parameters + first, count * sizeof *given);
+        memcpy(given, before, count * sizeof *given);
         pfaff__outcome(run, status);
         pfaff__settle(run);
     }

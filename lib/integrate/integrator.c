@@ -24,7 +24,7 @@ static size_t carve(pfaff_integrator *run)
     run->samples = pfaff__carve_doubles(&scratch, 3 * s->ny);
     run->fast_results = pfaff__carve_doubles(&scratch, s->ny + 1 + s->m);
     run->row = pfaff__carve_doubles(&scratch, s->count[PFAFF_COLUMNS]);
-    run->report = pfaff__carve_doubles(&scratch, s->n + s->m);
+    run->report = pfaff__carve_doubles(&scratch, s->n + s->m + s->parameters.count);
     run->held = pfaff__carve(&scratch, s->ny, sizeof *run->held);
     run->state_bytes = state.used;
     return scratch.used;

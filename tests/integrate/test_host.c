@@ -98,6 +98,16 @@ static void parameters_follow_those_they_come_from_until_they_are_set(void **sta
     pfaff_integrator_free(run);
 }
 
+static void a_refused_parameter_keeps_the_value_set_just_before(void **state)
+{
+    pfaff_integrator *run = run_of("param a = 1, b = 2/a\ncoord x\nkinetic x'^2/2\nforce b on x");
+    advance(run, 1);
+    set(run, "a", 4);
+    assert_int_equal(pfaff_integrator_set(run, "a", 0), PFAFF_E_NONFINITE);
+    assert_near(get(run, "x''"), 0.5, 0);
+    pfaff_integrator_free(run);
+}
+
 static void a_copy_goes_on_bit_for_bit(void **state)
 {
     pfaff_integrator *run = run_of_example("rolling_disk"), *copy;
@@ -250,6 +260,7 @@ int main(void)
         ON_BOTH_ENGINES(an_impossible_state_is_dropped_and_a_guessed_one_moved),
         ON_BOTH_ENGINES(a_parameter_moves_the_start_and_later_the_state),
         ON_BOTH_ENGINES(parameters_follow_those_they_come_from_until_they_are_set),
+        ON_BOTH_ENGINES(a_refused_parameter_keeps_the_value_set_just_before),
         ON_BOTH_ENGINES(a_copy_goes_on_bit_for_bit),
         ON_BOTH_ENGINES(a_step_can_be_sampled_within_itself),
         ON_BOTH_ENGINES(constraints_answer_through_their_handles),
