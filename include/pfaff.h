@@ -53,6 +53,7 @@ typedef enum pfaff_status {
     PFAFF_E_CANCELLED = -12, /**< A callback asked to stop. */
     PFAFF_E_EVENTS = -13,    /**< A switch chatters, or events come so fast that the run would never arrive. */
     PFAFF_E_CONTACT = -14,   /**< No forces or impulses were found that obey the laws of the contacts. */
+    PFAFF_E_SEARCH = -15,    /**< No equilibrium, best fit or value sought was found. */
 } pfaff_status;
 
 /** Allocator, limits and file access for new systems, and the message of a failed construction. */
@@ -1016,6 +1017,78 @@ PFAFF_API pfaff_engine pfaff_integrator_engine(const pfaff_integrator *run);
  * @return Why the native engine was wanted but leaves some or all of the work to the reference, or "".
  */
 PFAFF_API const char *pfaff_integrator_engine_note(const pfaff_integrator *run);
+
+/**
+ * @brief Have an input follow a log. Each value holds from its time to the next, and steps end at those times.
+ *
+ * Before the first time, the input has the value that it would have without the log.
+ * @param run    An integrator.
+ * @param input  The input's name.
+ * @param times  Rising times.
+ * @param values A finite value for each.
+ * @param count  How many; or 0 to end the replay.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_replay(pfaff_integrator *run, const char *input, const double *times,
+                                               const double *values, size_t count);
+
+/** @} */
+/** @defgroup sensitivities Sensitivities
+ * Exact derivatives of the results by parameters and starts, also across impacts, releases and switches. Where
+ * none exists, the run goes on, and the calls that read them fail with ::PFAFF_E_SINGULAR and the reason.
+ * @{ */
+
+/**
+ * @brief Choose what to differentiate by. The run begins anew, as by pfaff_integrator_start(), when it is next
+ * used.
+ *
+ * The change meant is that of pfaff_integrator_set() just before the start. Parameters defined from a parameter
+ * follow it, and so does the start; a coordinate or a velocity is held while the others move as little as they
+ * can.
+ * @param run   An integrator.
+ * @param names Parameters, inputs, coordinates, velocities or states. Their order here numbers them.
+ * @param count How many; or 0 for none.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_set_sensitivities(pfaff_integrator *run, const char *const *names,
+                                                          size_t count);
+
+/**
+ * @brief Read the derivative of a value at the present time.
+ * @param run   An integrator.
+ * @param name  Any name that ::pfaff_quantity lists.
+ * @param by    The number of what it is differentiated by, from 0.
+ * @param value Receives it.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_get_sensitivity(pfaff_integrator *run, const char *name, size_t by,
+                                                        double *value);
+
+/**
+ * @brief Read the derivatives of an array at the present or within the last step, as a receiver of rows may.
+ * @param run      An integrator.
+ * @param t        The time, which stays the same.
+ * @param quantity The array; any but ::PFAFF_IMPULSES.
+ * @param by       The number of what it is differentiated by.
+ * @param values   Receives them.
+ * @param count    Room in @p values, at least pfaff_system_count().
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_sample_sensitivities(pfaff_integrator *run, double t,
+                                                             pfaff_quantity quantity, size_t by, double *values,
+                                                             size_t count);
+
+/**
+ * @brief Read the derivatives of an array just after the events at hand, whose time changes too.
+ * @param run      An integrator.
+ * @param quantity The array. ::PFAFF_TIME gives the derivative of the events' time.
+ * @param by       The number of what it is differentiated by.
+ * @param values   Receives them.
+ * @param count    Room in @p values, at least pfaff_system_count().
+ * @return A status; ::PFAFF_E_ORDER if no event is at hand.
+ */
+PFAFF_API pfaff_status pfaff_integrator_get_event_sensitivities(pfaff_integrator *run, pfaff_quantity quantity,
+                                                                size_t by, double *values, size_t count);
 
 /** @} */
 

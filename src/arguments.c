@@ -4,12 +4,15 @@
 #include <string.h>
 
 static const char *const names[OPTIONS] = {
-    [OPTION_UNTIL] = "--until",   [OPTION_EVERY] = "--every",   [OPTION_TOL] = "--tol",
-    [OPTION_STEP] = "--step",     [OPTION_ALPHA] = "--alpha",   [OPTION_BETA] = "--beta",
-    [OPTION_SET] = "--set",       [OPTION_OUTPUT] = "--output", [OPTION_METHOD] = "--method",
-    [OPTION_ENGINE] = "--engine", [OPTION_STATS] = "--stats",   [OPTION_STABILIZE] = "--stabilize",
-    [OPTION_JSON] = "--json",     [OPTION_HELP] = "--help",     [OPTION_EVENTS] = "--events",
-    [OPTION_SWEEPS] = "--sweeps",
+    [OPTION_UNTIL] = "--until",     [OPTION_EVERY] = "--every",   [OPTION_TOL] = "--tol",
+    [OPTION_STEP] = "--step",       [OPTION_ALPHA] = "--alpha",   [OPTION_BETA] = "--beta",
+    [OPTION_SET] = "--set",         [OPTION_OUTPUT] = "--output", [OPTION_METHOD] = "--method",
+    [OPTION_ENGINE] = "--engine",   [OPTION_STATS] = "--stats",   [OPTION_STABILIZE] = "--stabilize",
+    [OPTION_JSON] = "--json",       [OPTION_HELP] = "--help",     [OPTION_EVENTS] = "--events",
+    [OPTION_SWEEPS] = "--sweeps",   [OPTION_INPUTS] = "--inputs", [OPTION_SENSITIVITY] = "--sensitivity",
+    [OPTION_DATA] = "--data",       [OPTION_VARY] = "--vary",     [OPTION_FOR] = "--for",
+    [OPTION_MOTION] = "--motion",   [OPTION_MOTOR] = "--motor",   [OPTION_LEDGER] = "--ledger",
+    [OPTION_SUMMARY] = "--summary", [OPTION_STEADY] = "--steady", [OPTION_LATEX] = "--latex",
 };
 
 const char *option_name(option which)
@@ -38,10 +41,10 @@ static option find_option(const char *word, size_t length)
     return which;
 }
 
-int read_arguments(arguments *a, int count, char **words, unsigned allowed)
+int read_arguments(arguments *a, int count, char **words, uint64_t allowed)
 {
-    a->settings = calloc((size_t)count + 1, sizeof *a->settings);
-    if (!a->settings)
+    a->given = calloc((size_t)count + 1, sizeof *a->given);
+    if (!a->given)
         return complain(EXIT_RUN_FAILED, "out of memory");
     for (int i = 0; i < count; i++) {
         const char *word = words[i];
@@ -61,8 +64,7 @@ int read_arguments(arguments *a, int count, char **words, unsigned allowed)
         if (is_switch ? word[length] != 0 : !word[length] && i + 1 == count)
             return complain(EXIT_BAD_INPUT, "%s %s value", names[which], is_switch ? "takes no" : "needs a");
         a->value[which] = is_switch ? "" : word[length] ? word + length + 1 : words[++i];
-        if (which == OPTION_SET)
-            a->settings[a->setting_count++] = a->value[which];
+        a->given[a->given_count++] = (given_option){which, a->value[which]};
     }
     return a->model || a->value[OPTION_HELP]
                ? 0

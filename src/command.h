@@ -4,6 +4,7 @@
 
 #include <pfaff.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
 enum { EXIT_RUN_FAILED = 1, EXIT_BAD_INPUT = 2 };
@@ -23,17 +24,33 @@ typedef enum {
     OPTION_METHOD,
     OPTION_STABILIZE,
     OPTION_ENGINE,
-    OPTION_STATS,
+    OPTION_INPUTS,
+    OPTION_SENSITIVITY,
+    OPTION_DATA,
+    OPTION_VARY,
+    OPTION_FOR,
+    OPTION_MOTION,
+    OPTION_MOTOR,
+    OPTION_STATS, /* from here on, they take no value */
+    OPTION_LEDGER,
+    OPTION_SUMMARY,
+    OPTION_STEADY,
+    OPTION_LATEX,
     OPTION_JSON,
     OPTION_HELP,
     OPTIONS
 } option;
 
 typedef struct {
+    option which;
+    const char *value;
+} given_option;
+
+typedef struct {
     const char *model;
-    const char *value[OPTIONS]; /* NULL if not given */
-    const char **settings;      /* each NAME=FORMULA */
-    size_t setting_count;
+    const char *value[OPTIONS]; /* the last one given, or NULL */
+    given_option *given;        /* all of them in order, for those that may be repeated */
+    size_t given_count;
 } arguments;
 
 /* A model that is loaded and started as the arguments ask. */
@@ -49,7 +66,7 @@ typedef struct {
 
 /* arguments.c */
 int complain(int exit_status, const char *format, ...) __attribute__((format(printf, 2, 3)));
-int read_arguments(arguments *a, int count, char **words, unsigned allowed);
+int read_arguments(arguments *a, int count, char **words, uint64_t allowed);
 const char *option_name(option which);
 /* The place of the option's value in a list that ends with NULL, or -1 after a complaint. */
 int choose(const arguments *a, option which, const char *const *choices, int fallback);
@@ -58,6 +75,14 @@ int choose(const arguments *a, option which, const char *const *choices, int fal
 int open_simulation(simulation *s, const arguments *a);
 void close_simulation(simulation *s);
 int exit_status_of(pfaff_status status);
+
+/* inputs.c: has a run that has not started replay a log */
+int replay_inputs(simulation *s, const char *path);
+
+/* json.c */
+void write_json_text(FILE *file, const char *text);
+/* What is not finite becomes null. */
+void write_json_number(FILE *file, double value);
 
 /* table.c: CSV */
 typedef struct {
@@ -100,5 +125,10 @@ bool interrupted(void);
 
 int run_command(const arguments *a);
 int check_command(const arguments *a);
+int equations_command(const arguments *a);
+int equilibrium_command(const arguments *a);
+int modes_command(const arguments *a);
+int fit_command(const arguments *a);
+int solve_command(const arguments *a);
 
 #endif

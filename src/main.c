@@ -41,15 +41,27 @@ static const char help[] =
     "  pfaff run pile.pfaff --method moreau --step 0.001 --every 0.5\n"
     "  pfaff check rolling_disk.pfaff\n";
 
-#define TAKES(option) (1U << (option))
+#define TAKES(option) (UINT64_C(1) << OPTION_##option)
+#define OF_MODELS (TAKES(SET) | TAKES(HELP))
+#define OF_MOTIONS                                                                                            \
+    (OF_MODELS | TAKES(TOL) | TAKES(METHOD) | TAKES(STEP) | TAKES(SWEEPS) | TAKES(STABILIZE) | TAKES(ALPHA) | \
+     TAKES(BETA) | TAKES(ENGINE) | TAKES(INPUTS))
+#define OF_RUNS                                                                                \
+    (OF_MOTIONS | TAKES(UNTIL) | TAKES(EVERY) | TAKES(OUTPUT) | TAKES(EVENTS) | TAKES(STATS) | \
+     TAKES(SENSITIVITY) | TAKES(LEDGER) | TAKES(SUMMARY) | TAKES(JSON))
 
 static const struct {
     const char *name;
     int (*perform)(const arguments *a);
-    unsigned options;
+    uint64_t options;
 } commands[] = {
-    {"run", run_command, ~TAKES(OPTION_JSON)},
-    {"check", check_command, TAKES(OPTION_SET) | TAKES(OPTION_JSON) | TAKES(OPTION_HELP)},
+    {"run", run_command, OF_RUNS},
+    {"check", check_command, OF_MODELS | TAKES(JSON)},
+    {"equations", equations_command, OF_MODELS | TAKES(LATEX)},
+    {"equilibrium", equilibrium_command, OF_MODELS | TAKES(STEADY) | TAKES(JSON)},
+    {"modes", modes_command, OF_MODELS | TAKES(STEADY) | TAKES(JSON)},
+    {"fit", fit_command, OF_MOTIONS | TAKES(DATA) | TAKES(VARY) | TAKES(OUTPUT) | TAKES(JSON)},
+    {"solve", solve_command, OF_MOTIONS | TAKES(UNTIL) | TAKES(VARY) | TAKES(FOR) | TAKES(JSON)},
 };
 
 static int dispatch(int count, char **words)
@@ -69,12 +81,12 @@ static int dispatch(int count, char **words)
         int status = read_arguments(&a, count - 1, words + 1, commands[i].options);
         if (status == 0)
             status = a.value[OPTION_HELP] ? fputs(help, stdout) < 0 : commands[i].perform(&a);
-        free((void *)a.settings);
+        free(a.given);
         return status;
     }
     if (strstr(words[0], ".pfaff"))
         return complain(EXIT_BAD_INPUT, "a command comes first, as in 'pfaff run %s'", words[0]);
-    return complain(EXIT_BAD_INPUT, "unknown command '%s'; there are 'run' and 'check'", words[0]);
+    return complain(EXIT_BAD_INPUT, "unknown command '%s'; see 'pfaff --help'", words[0]);
 }
 
 int main(int argc, char **argv)

@@ -41,8 +41,8 @@ static int build_system(simulation *s, const arguments *a)
     if (status != PFAFF_OK)
         return complain(exit_status_of(status), "%s", pfaff_status_text(status));
     int refusal = 0;
-    for (size_t i = 0; i < a->setting_count && !refusal; i++)
-        refusal = override(s->system, a->settings[i]);
+    for (size_t i = 0; i < a->given_count && !refusal; i++)
+        refusal = a->given[i].which == OPTION_SET ? override(s->system, a->given[i].value) : 0;
     if (!refusal)
         status = pfaff_system_add_file(s->system, strcmp(a->model, "-") == 0 ? "/dev/stdin" : a->model);
     for (option which = 0; which < OPTION_NUMBERS && !refusal && status == PFAFF_OK; which++)
@@ -114,6 +114,8 @@ int open_simulation(simulation *s, const arguments *a)
         refusal = create_run(s);
     if (!refusal)
         refusal = configure(s, a);
+    if (!refusal && a->value[OPTION_INPUTS])
+        refusal = replay_inputs(s, a->value[OPTION_INPUTS]);
     if (refusal)
         return refusal;
     pfaff_status status = pfaff_integrator_start(s->run);

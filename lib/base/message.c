@@ -116,6 +116,8 @@ const char *pfaff_status_text(pfaff_status status)
         return "motion not determined";
     case PFAFF_E_NONFINITE:
         return "value not finite";
+    case PFAFF_E_SEARCH:
+        return "search failed";
     case PFAFF_E_STEP:
         return "no step possible";
     case PFAFF_E_CALLBACK:

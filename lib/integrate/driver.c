@@ -190,6 +190,7 @@ static pfaff_status move(pfaff_integrator *run, double limit, double longest)
         run->is_moreau ? fixed_step(run, limit, &finding) : smooth_step(run, limit, longest, &finding);
     if (status != PFAFF_OK)
         return finds_way_out(run, status) ? pfaff__review_pace(run, limit) : status;
+    pfaff__tell(run, (pfaff__moment){.kind = MOMENT_STEP});
     if (run->watches_friction)
         status = pfaff__watch_friction(run, run->is_moreau ? run->t : run->step_start);
     if (status == PFAFF_OK && finding.has_crossed &&

@@ -79,6 +79,11 @@ static void allocate(void *argument)
     run->state_block = pfaff__take(&run->heap, run->state_bytes, 1);
     run->scratch_block = pfaff__take_raw(&run->heap, scratch_bytes, 1);
     run->fast_block = pfaff__take_raw(&run->heap, run->fast_length, sizeof(double));
+    for (size_t i = 0; i < FOLLOWERS; i++) {
+        pfaff__follower *f = &run->followers[i];
+        if (f->block)
+            f->block = memcpy(pfaff__take_raw(&run->heap, f->bytes, 1), f->block, f->bytes);
+    }
     carve(run);
 }
 

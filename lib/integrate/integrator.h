@@ -2,6 +2,7 @@
 #ifndef PFAFF_INTEGRATE_INTEGRATOR_H
 #define PFAFF_INTEGRATE_INTEGRATOR_H
 
+#include "integrate/follower.h"
 #include "integrate/guard.h"
 #include "integrate/tableau.h"
 
@@ -93,6 +94,8 @@ struct pfaff_integrator {
     pfaff__past past;
     pfaff__need *needs; /* by friction */
     bool watches_friction;
+    pfaff__follower followers[FOLLOWERS];
+    bool is_followed;
 
     /* Changes that wait for the next assembly. */
     bool needs_assembly, needs_start, needs_review, has_edits;

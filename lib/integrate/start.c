@@ -216,6 +216,7 @@ static pfaff_status prepare(pfaff_integrator *run, bool may_generate)
         run->control.noise_expires = 0;
         run->moved = run->moved || run->has_edits;
         run->started = run->has_rate = true;
+        pfaff__tell(run, (pfaff__moment){.kind = run->needs_start ? MOMENT_START : MOMENT_EDIT});
     } else if (run->started) {
         restore_parameters(run);
     }

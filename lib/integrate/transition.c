@@ -158,6 +158,7 @@ pfaff_status pfaff__transition(pfaff_integrator *run, pfaff__cause cause)
     run->view = NULL;
     run->equations.setting[0] = run->t;
     bool contacts_change = note_arrivals(run, cause) || cause != CAUSE_MOTION;
+    pfaff__tell(run, (pfaff__moment){.kind = MOMENT_ARRIVAL, .is_located = cause == CAUSE_MOTION});
     pfaff_status status = pfaff__solution_at(run, run->t, run->y);
     if (status == PFAFF_OK)
         status = pfaff__review_triggers(run, &review, run->y, 0, s->triggers.count);
@@ -166,6 +167,7 @@ pfaff_status pfaff__transition(pfaff_integrator *run, pfaff__cause cause)
     if (status != PFAFF_OK) {
         memcpy(run->y, run->past.y, s->ny * sizeof *run->y);
         pfaff__recall(run);
+        pfaff__tell(run, (pfaff__moment){.kind = MOMENT_RECALL});
         return status;
     }
     pfaff__note_changes(run);
@@ -174,6 +176,7 @@ pfaff_status pfaff__transition(pfaff_integrator *run, pfaff__cause cause)
     run->pace.feeble = review.has_jumped && !review.has_set ? 0 : run->pace.feeble;
     run->has_turned = run->has_step;
     run->control.noise_expires = 0;
+    pfaff__tell(run, (pfaff__moment){.kind = MOMENT_DEPARTURE});
     return run->watches_friction ? pfaff__watch_friction(run, run->t) : PFAFF_OK;
 }
 

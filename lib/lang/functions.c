@@ -341,6 +341,8 @@ pfaff__value pfaff__parse_call(pfaff__parser *p)
 {
     call c = {.name = p->token};
     const pfaff__symbol *function = pfaff__find_symbol(p, pfaff__token_text(c.name), c.name->length);
+    if (function && function->spline)
+        return pfaff__apply_table(p, c.name, function);
     const builtin *known = function && function->body ? NULL : find_builtin(c.name);
     if (!known && !(function && function->body)) {
         if (function || pfaff__find_local(p, c.name) || pfaff__is_word(c.name, "t") ||

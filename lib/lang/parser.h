@@ -29,6 +29,7 @@ typedef struct {
     const pfaff__token *body, *arguments; /* of a function; every second token is an argument's name */
     size_t arity;
     const pfaff__local *locals;
+    const struct pfaff__spline *spline; /* of a table, which is a function too */
 } pfaff__symbol;
 
 /* A formula that is read last, so that it can use the multipliers of later constraints. */
@@ -144,6 +145,9 @@ bool pfaff__is_builtin(const pfaff__token *name);
 void pfaff__suggest_builtins(pfaff__suggestion *suggestion);
 pfaff__value pfaff__parse_call(pfaff__parser *p);
 
+/* table.c: reads the argument of a table's call */
+pfaff__value pfaff__apply_table(pfaff__parser *p, const pfaff__token *name, const pfaff__symbol *table);
+
 /* statement.c */
 void pfaff__parse_statements(pfaff__parser *p);
 /* Reads an expression that may only depend on the kinds in `allowed`; `what` names it in the refusal. */
@@ -195,5 +199,6 @@ void pfaff__parse_drive(pfaff__parser *p);
 void pfaff__parse_outline(pfaff__parser *p);
 void pfaff__parse_contact(pfaff__parser *p);
 void pfaff__parse_event(pfaff__parser *p);
+void pfaff__parse_table(pfaff__parser *p);
 
 #endif

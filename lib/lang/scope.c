@@ -216,7 +216,7 @@ pfaff__value pfaff__parse_name(pfaff__parser *p)
         p->token += 2;
     }
     const pfaff__symbol *symbol = pfaff__find_symbol(p, name, strlen(name));
-    if (symbol && symbol->body)
+    if (symbol && (symbol->body || symbol->spline))
         PFAFF__ERROR(p, stem, "'%s' is a function and needs its arguments", name);
     if (symbol)
         return symbol->value;

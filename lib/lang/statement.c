@@ -20,6 +20,7 @@ static const struct {
     {"output", pfaff__parse_output, true},
     {"drive", pfaff__parse_drive, true},
     {"force", pfaff__parse_force, true},
+    {"table", pfaff__parse_table, false},
     {"kinetic", pfaff__parse_lagrangian, false},
     {"lagrangian", pfaff__parse_lagrangian, false},
     {"potential", pfaff__parse_potential, false},
@@ -123,7 +124,7 @@ static noreturn void unknown_statement(pfaff__parser *p)
     if (word[1].kind == '=')
         PFAFF__ERROR(p, word, "a definition begins with a word, as in 'param %s = ...' or 'let %s = ...'",
                      suggestion.wrong, suggestion.wrong);
-    if (pfaff__is_word(word, "table") || pfaff__is_word(word, "part") || pfaff__is_word(word, "use"))
+    if (pfaff__is_word(word, "part") || pfaff__is_word(word, "use"))
         PFAFF__ERROR(p, word, "this release has no '%s' statement", suggestion.wrong);
     for (size_t i = 0; i < STATEMENTS; i++)
         pfaff__suggest(&suggestion, statements[i].word);

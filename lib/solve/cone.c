@@ -201,12 +201,9 @@ pfaff_status pfaff__fit_cones(pfaff__solver *solver, const double *y)
     size_t holding = solver->regime.holding;
     fit f = {solver, y, holding, holding - solver->active, .height = 3 * holding};
     carve(&f, s, solver->fitting);
-    memset(f.basis, 0, holding * f.stresses * sizeof *f.basis);
     for (size_t j = 0; j < holding; j++)
         f.place[solver->order[j] - 1] = (uint32_t)j;
-    for (size_t j = 0; j < f.stresses; j++)
-        f.basis[solver->active + j * (holding + 1)] = 1;
-    pfaff__turn_stresses(solver, f.basis, f.stresses, false);
+    pfaff__self_stresses(solver, f.basis);
 
     static const double penalties[] = {1e1, 1e3, 1e5, 1e8, 1e11};
     start_from_here(&f);

@@ -36,6 +36,10 @@ pfaff_status pfaff__fit_cones(pfaff__solver *solver, const double *y);
  * factorization. */
 pfaff_status pfaff__solve_task(pfaff__solver *solver, const pfaff__task *task);
 
+/* How much of the heading is added to the slip, for a direction that goes smoothly through rest. With it a step
+ * can leave rest, and find the moment of sticking. */
+double pfaff__lead(const pfaff__solver *solver, size_t contact);
+double pfaff__vary_lead(const pfaff__solver *solver, size_t contact, const double *dslip);
 /* Turns the heading of a contact that starts from rest, so that with what is left of its slip it points as it
  * did. */
 void pfaff__allow_for_slip(pfaff__solver *solver, size_t contact);

@@ -35,6 +35,15 @@ void pfaff__turn_stresses(pfaff__solver *solver, double *columns, size_t count, 
                             solver->lapack_length);
 }
 
+void pfaff__self_stresses(pfaff__solver *solver, double *columns)
+{
+    size_t holding = solver->regime.holding, spare = holding - solver->active;
+    memset(columns, 0, holding * spare * sizeof *columns);
+    for (size_t i = 0; i < spare; i++)
+        columns[solver->active + i + i * holding] = 1;
+    pfaff__turn_stresses(solver, columns, spare, false);
+}
+
 static double *gather(pfaff__solver *solver, const double *values)
 {
     for (size_t j = 0; j < solver->regime.holding; j++)

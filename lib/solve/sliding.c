@@ -1,6 +1,7 @@
 /* The solution in given modes. Sliding forces follow limits that follow the solution, so Newton's method looks
  * for the forces that ask for themselves. Where no limit feels them, its first guess is right. */
 #include "solve/contact.h"
+#include <cblas.h>
 #include <lapacke.h>
 #include <string.h>
 
@@ -84,9 +85,7 @@ static pfaff_status respond(const slide *p, const double *sliding_force)
     return status == PFAFF_OK && p->fits ? pfaff__fit_cones(solver, p->task->y) : status;
 }
 
-/* How much of the heading is added to the slip, for a direction that goes smoothly through rest. With it a step
- * can leave rest, and find the moment of sticking. */
-static double lead_of(const pfaff__solver *solver, size_t contact)
+double pfaff__lead(const pfaff__solver *solver, size_t contact)
 {
     const pfaff__contact *c = &solver->e->system->contacts.at[contact];
     const double *slip = solver->e->slip + c->first, *heading = solver->regime.heading + c->first;
@@ -95,6 +94,17 @@ static double lead_of(const pfaff__solver *solver, size_t contact)
         ahead += heading[i] * slip[i];
     double near = speed < onset ? 1 - speed / onset : 0;
     return speed > 0 ? 2 * pfaff__larger(-ahead, 0) + onset * near * near * near : 1;
+}
+
+double pfaff__vary_lead(const pfaff__solver *solver, size_t contact, const double *dslip)
+{
+    const pfaff__contact *c = &solver->e->system->contacts.at[contact];
+    const double *slip = solver->e->slip + c->first, *heading = solver->regime.heading + c->first;
+    double onset = solver->regime.onset[contact], speed = pfaff__length(slip, c->rows), change = 0;
+    double near = speed < onset ? 1 - speed / onset : 0, ahead = cblas_ddot((int)c->rows, heading, 1, slip, 1);
+    for (size_t i = 0; i < c->rows && speed > 0; i++)
+        change -= ((ahead < 0 ? 2 * heading[i] : 0) + 3 * near * near * slip[i] / speed) * dslip[i];
+    return change;
 }
 
 void pfaff__allow_for_slip(pfaff__solver *solver, size_t contact)
@@ -107,7 +117,7 @@ void pfaff__allow_for_slip(pfaff__solver *solver, size_t contact)
         ahead += wanted[i] * slip[i];
     solver->regime.onset[contact] = pfaff__larger(8 * speed, solver->regime.onset[contact]);
     for (int pass = 0; pass < 24 && speed > 0; pass++) {
-        double lead = lead_of(solver, contact),
+        double lead = pfaff__lead(solver, contact),
                length = ahead + sqrt(lead * lead - speed * speed + ahead * ahead);
         for (size_t i = 0; i < c->rows; i++)
             heading[i] = (length * wanted[i] - slip[i]) / lead;
@@ -143,7 +153,7 @@ static void ask_for(const slide *p, size_t contact, const double *force, double 
     const double *limit = pfaff__limits(solver) + s->m + c->first;
     double top = pfaff__largest(limit, c->rows);
     if (c->rows > 1 && !starts_from_rest(p, contact)) {
-        double lead = lead_of(solver, contact);
+        double lead = pfaff__lead(solver, contact);
         for (size_t i = 0; i < c->rows; i++)
             wanted[i] = solver->e->slip[c->first + i] + lead * solver->regime.heading[c->first + i];
     } else {

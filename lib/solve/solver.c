@@ -166,8 +166,7 @@ const double *pfaff__respond_to_rows(pfaff__solver *solver, const uint32_t *rows
     return columns;
 }
 
-/* b -= K x, for the part of the lower triangle that begins at row `offset`. */
-static void subtract_product(const pfaff__pattern *pattern, const double *values, size_t offset,
+void pfaff__subtract_product(const pfaff__pattern *pattern, const double *values, size_t offset,
                              const double *x, double *b)
 {
     for (size_t row = 0; row + 1 < pattern->first.count; row++) {
@@ -188,8 +187,8 @@ void pfaff__back_substitute(pfaff__solver *solver, double *x)
     double *b = memcpy(solver->vector[1], x, bytes);
     memset(x, 0, bytes);
     add_solution(solver, b, x);
-    subtract_product(&s->mass, solver->e->mass, 0, x, b);
-    subtract_product(&s->jacobian, solver->e->jacobian, s->n, x, b);
+    pfaff__subtract_product(&s->mass, solver->e->mass, 0, x, b);
+    pfaff__subtract_product(&s->jacobian, solver->e->jacobian, s->n, x, b);
     add_solution(solver, b, x);
 }
 

@@ -81,6 +81,9 @@ void pfaff__solver_carve(pfaff__solver *solver, pfaff__carver *state, pfaff__car
 pfaff_status pfaff__factorize(pfaff__solver *solver);
 /* Solves for n + m values, in place, with vectors 1 and 2 as scratch. Rows that were left out get 0. */
 void pfaff__back_substitute(pfaff__solver *solver, double *x);
+/* b -= K x, for the part of a symmetric K's lower triangle that begins at row `offset`. */
+void pfaff__subtract_product(const pfaff__pattern *pattern, const double *values, size_t offset,
+                             const double *x, double *b);
 /* For a unit multiplier in each of some rows that do not hold: a column of the accelerations and the active
  * rows' multipliers. They lie in `second`. */
 const double *pfaff__respond_to_rows(pfaff__solver *solver, const uint32_t *rows, size_t count);
@@ -152,6 +155,8 @@ void pfaff__share_load(pfaff__solver *solver, double *multipliers);
 /* Turns columns of a value for each row in `order` out of the frame whose last axes are self-stresses, or into
  * it. */
 void pfaff__turn_stresses(pfaff__solver *solver, double *columns, size_t count, bool into);
+/* An orthonormal column for each spare row, with a value for each row in `order`: multipliers that cancel. */
+void pfaff__self_stresses(pfaff__solver *solver, double *columns);
 /* Of a value for each row that holds, keeps the part that no motion could remove. */
 void pfaff__keep_misfit(pfaff__solver *solver, double *values);
 

@@ -231,6 +231,7 @@ struct pfaff_system {
     bool follows_time, states_follow_coordinates;
     pfaff__node energy;
     pfaff__nodes results[PROGRAMS];
+    const pfaff__node *unheld[PROGRAMS]; /* the same before their kinks were held, for printing; or NULL */
     pfaff__tape tape[PROGRAMS];
 
     const char **names[PFAFF__QUANTITIES];

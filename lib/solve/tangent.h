@@ -1,0 +1,44 @@
+/* The derivative of a solution, in the modes at hand. Differentiating
+ *
+ *     M x = force + A^T lambda,    A x + bias = 0 where a row holds,    Coulomb's law where it slides
+ *
+ * gives one matrix for all directions. The curvature terms dA^T lambda are on its right-hand side. */
+#ifndef PFAFF_SOLVE_TANGENT_H
+#define PFAFF_SOLVE_TANGENT_H
+
+#include "solve/solver.h"
+#include "system/variation.h"
+
+typedef struct {
+    pfaff__solver *solver;
+    pfaff__variation v;
+    const double *impact_bias; /* that of the task, if it is an impact; else NULL */
+    bool is_strained; /* dependent rows share their load by their limits, and its derivative is only a guess */
+
+    size_t side, active,
+        holding;           /* the unknowns: x, the rows that hold with the spare ones last, those that slide */
+    uint32_t *row, *place; /* each other's inverse */
+    int *pivots;
+    double *matrix, *scale, *stresses, *preimage, *right, *target, *law;
+} pfaff__tangent;
+
+/* All of it is scratch. */
+void pfaff__tangent_carve(pfaff__tangent *t, pfaff__solver *solver, pfaff__carver *carver);
+/* Solves for the motion at y and at the time in the setting, as pfaff__solve_motion does, and makes that the
+ * point. It stays valid until the equations are evaluated anywhere else. */
+pfaff_status pfaff__linearize(pfaff__tangent *t, const double *y, double *rate);
+/* The change of y' along dy and along the time, the parameters and the inputs in t->v.dsetting. That gets the
+ * changes of the accelerations and the multipliers, so that pfaff__vary can go on to the outputs. */
+pfaff_status pfaff__vary_motion(pfaff__tangent *t, const double *dy, double *drate);
+/* dy'/dy, column by column. `direction` is scratch of ny. */
+pfaff_status pfaff__jacobian(pfaff__tangent *t, double *direction, double *jacobian);
+
+/* The same in two parts, for any task that has its solution in the setting. The second follows pfaff__vary of
+ * the inertia and the rows, and a null force does not change. */
+pfaff_status pfaff__linearize_task(pfaff__tangent *t, const double *y, const double *impact_bias);
+pfaff_status pfaff__vary_task(pfaff__tangent *t, const double *dy, const double *dforce, const double *dbias);
+
+/* Takes out of dy what leaves the constraints that hold, as little as will do in the mass metric. */
+pfaff_status pfaff__project_tangent(pfaff__tangent *t, double *dy);
+
+#endif

@@ -1,0 +1,7 @@
+#include "command.h"
+
+int solve_command(const arguments *a)
+{
+    (void)a;
+    return complain(EXIT_BAD_INPUT, "this release has no 'solve'");
+}
