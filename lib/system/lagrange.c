@@ -61,8 +61,10 @@ static void derive_inertia(pfaff_system *s)
     pfaff__nodes *results = &s->results[PROGRAM_INERTIA];
     pfaff__node *momentum = PFAFF__NEW(&s->job.scratch, pfaff__node, s->n);
     pfaff__node *force = PFAFF__NEW(&s->job.scratch, pfaff__node, s->n);
+    s->on_positions.applied = s->on_positions.on.count;
+    s->on_velocities.applied = s->on_velocities.on.count;
     pfaff__node of_bodies = pfaff__expand_bodies(s);
-    pfaff__node whole = pfaff__add(g, s->lagrangian, of_bodies);
+    pfaff__node whole = s->whole_lagrangian = pfaff__add(g, s->lagrangian, of_bodies);
     pfaff__gradient(g, whole, USES(VAR_VELOCITY), &s->partials);
     accumulate(s, momentum, 1);
 

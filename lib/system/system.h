@@ -119,6 +119,7 @@ typedef struct {
 /* Forces, with the positions or the velocities that they work on. */
 typedef struct {
     pfaff__nodes force, on;
+    size_t applied; /* once compiled: those after these are the inertia and the weight of bodies */
 } pfaff__loads;
 
 typedef struct {
@@ -229,7 +230,7 @@ struct pfaff_system {
     bool forces_use_velocities, rows_can_jump;
     bool *held; /* by entry of y */
     bool follows_time, states_follow_coordinates;
-    pfaff__node energy;
+    pfaff__node energy, whole_lagrangian; /* the second with all the bodies */
     pfaff__nodes results[PROGRAMS];
     const pfaff__node *unheld[PROGRAMS]; /* the same before their kinks were held, for printing; or NULL */
     pfaff__tape tape[PROGRAMS];
