@@ -129,6 +129,27 @@ static size_t scan_number(lexer *l)
     return length;
 }
 
+static bool is_quote(uint32_t code)
+{
+    return code == '"' || (code >= 0x201C && code <= 0x201E);
+}
+
+/* There are no escapes, so that a backslash in a path stays one. */
+static size_t scan_string(lexer *l, size_t opening)
+{
+    size_t end = l->at + opening, step;
+    for (uint32_t code; !is_quote(code = decode(l->source->text + end, &step)); end += step) {
+        if (code == INVALID)
+            complain(l, end, "the text is not UTF-8; save the file in that encoding");
+        if (code == 0 || code == '\n' || code == '\r')
+            complain(l, l->at, "this quotation mark is never closed");
+    }
+    l->at += opening;
+    emit(l, TOKEN_STRING, end - l->at, 0);
+    l->at -= opening;
+    return end + step - l->at;
+}
+
 static void match_bracket(lexer *l, char sign)
 {
     if (sign == '(' || sign == '[') {
@@ -194,6 +215,8 @@ static size_t scan(lexer *l)
         return scan_name(l);
     else if (is_digit(code) || (code == '.' && is_digit((unsigned char)text[1])))
         return scan_number(l);
+    else if (is_quote(code))
+        return scan_string(l, length);
     else if (typographic(code))
         emit_typographic(l, typographic(code), length);
     else if (code != ' ' && code != '\t' && code != '\f')

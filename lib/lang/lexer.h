@@ -13,6 +13,7 @@ enum {
     TOKEN_NAME = 256,
     TOKEN_NUMBER,
     TOKEN_DEGREE,
+    TOKEN_STRING, /* its place and length leave out the quotes */
     TOKEN_RANGE,
     TOKEN_AT_MOST,
     TOKEN_AT_LEAST,
