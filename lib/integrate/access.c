@@ -2,7 +2,7 @@
 #include "integrate/integrator.h"
 #include <string.h>
 
-static pfaff_status find(pfaff_integrator *run, const char *name, pfaff_quantity *quantity, size_t *index)
+pfaff_status pfaff__find(pfaff_integrator *run, const char *name, pfaff_quantity *quantity, size_t *index)
 {
     if (!run)
         return PFAFF_E_ARGUMENT;
@@ -105,7 +105,7 @@ pfaff_status pfaff_integrator_get(pfaff_integrator *run, const char *name, doubl
             *value = run->report[index];
         return status;
     }
-    pfaff_status status = find(run, name, &quantity, &index);
+    pfaff_status status = pfaff__find(run, name, &quantity, &index);
     return status == PFAFF_OK ? fetch(run, NULL, quantity, index, 1, value) : status;
 }
 
@@ -213,7 +213,7 @@ pfaff_status pfaff_integrator_set(pfaff_integrator *run, const char *name, doubl
 {
     pfaff_quantity quantity;
     size_t index;
-    pfaff_status status = find(run, name, &quantity, &index);
+    pfaff_status status = pfaff__find(run, name, &quantity, &index);
     return status == PFAFF_OK ? store(run, quantity, index, 1, &value, EDIT_HELD) : status;
 }
 

@@ -167,6 +167,7 @@ pfaff_status pfaff__generate(pfaff_integrator *run, const double *y)
 pfaff_status pfaff__settle(pfaff_integrator *run)
 {
     pfaff_status status = pfaff__equations_settle(&run->equations);
+    pfaff__replay(run, run->t);
     pfaff__prepare_fast_work(run);
     run->view = NULL;
     return status;

@@ -186,8 +186,8 @@ static bool finds_way_out(pfaff_integrator *run, pfaff_status trouble)
 static pfaff_status move(pfaff_integrator *run, double limit, double longest)
 {
     pfaff__finding finding = {0};
-    pfaff_status status =
-        run->is_moreau ? fixed_step(run, limit, &finding) : smooth_step(run, limit, longest, &finding);
+    double end = pfaff__smaller(run->replay.next, limit);
+    pfaff_status status = run->is_moreau ? fixed_step(run, end, &finding) : smooth_step(run, end, longest, &finding);
     if (status != PFAFF_OK)
         return finds_way_out(run, status) ? pfaff__review_pace(run, limit) : status;
     pfaff__tell(run, (pfaff__moment){.kind = MOMENT_STEP});
@@ -196,6 +196,12 @@ static pfaff_status move(pfaff_integrator *run, double limit, double longest)
     if (status == PFAFF_OK && finding.has_crossed &&
         (status = pfaff__transition(run, CAUSE_MOTION)) == PFAFF_OK)
         status = pfaff__review_pace(run, limit);
+    if (status == PFAFF_OK && run->t >= run->replay.next) {
+        if (run->is_moreau)
+            pfaff__replay(run, run->t);
+        else
+            status = pfaff__transition(run, CAUSE_INPUT);
+    }
     return status == PFAFF_OK && run->tableau->estimates ? review_progress(run, limit) : status;
 }
 

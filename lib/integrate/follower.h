@@ -14,6 +14,7 @@ typedef struct {
         MOMENT_ARRIVAL,   /* a transition begins */
         MOMENT_DEPARTURE, /* it has led from past.y to y */
         MOMENT_RECALL,    /* or it has failed, and all is as it was */
+        MOMENT_REFUSAL, /* a new start or an edit has failed, and the run is where it was */
         /* The run is between states. */
         MOMENT_WRITTEN,   /* y is the start as written */
         MOMENT_ASSEMBLED, /* `assembly` has led from `guess` to y */
@@ -21,6 +22,7 @@ typedef struct {
         MOMENT_RESET      /* so are the events that are due */
     } kind;
     bool is_located; /* of an arrival: the motion led to it, so its time depends on the motion */
+    bool is_forced;  /* or no step could be taken without it */
     const double *y, *guess;
     const pfaff__assembly *assembly;
     const struct pfaff__blow *blow;

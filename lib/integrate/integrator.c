@@ -24,6 +24,7 @@ static void carve_events(pfaff_integrator *run, pfaff__carver *state, pfaff__car
     run->is_near = pfaff__carve(scratch, s->tape[PROGRAM_GAPS].outputs, sizeof *run->is_near);
     run->past.y = pfaff__carve_doubles(state, s->ny);
     run->past.sides = pfaff__carve_doubles(state, triggers);
+    run->past.inputs = pfaff__carve_doubles(state, s->inputs.count);
     run->past.average = pfaff__carve_doubles(state, s->n + s->m);
     pfaff__regime_carve(&run->past.regime, s, state);
     run->trigger_work = pfaff__carve_doubles(scratch, s->setting_length + s->tape[PROGRAM_TRIGGERS].length);
@@ -64,6 +65,12 @@ static size_t carve(pfaff_integrator *run)
     return scratch.used;
 }
 
+static void make_own(pfaff_integrator *run, char **block, size_t bytes)
+{
+    if (*block)
+        *block = memcpy(pfaff__take_raw(&run->heap, bytes, 1), *block, bytes);
+}
+
 static void allocate(void *argument)
 {
     pfaff_integrator *run = argument;
@@ -79,11 +86,9 @@ static void allocate(void *argument)
     run->state_block = pfaff__take(&run->heap, run->state_bytes, 1);
     run->scratch_block = pfaff__take_raw(&run->heap, scratch_bytes, 1);
     run->fast_block = pfaff__take_raw(&run->heap, run->fast_length, sizeof(double));
-    for (size_t i = 0; i < FOLLOWERS; i++) {
-        pfaff__follower *f = &run->followers[i];
-        if (f->block)
-            f->block = memcpy(pfaff__take_raw(&run->heap, f->bytes, 1), f->block, f->bytes);
-    }
+    for (size_t i = 0; i < FOLLOWERS; i++)
+        make_own(run, &run->followers[i].block, run->followers[i].bytes);
+    make_own(run, &run->replay.block, run->replay.bytes);
     carve(run);
 }
 
@@ -126,7 +131,7 @@ pfaff_status pfaff_integrator_create(pfaff_integrator **run, const pfaff_system 
                               .tableau = &pfaff__rk8,
                               .projects = true,
                               .tolerance = 1e-8,
-                              .needs_start = true,
+                              .needs_start = true, .replay.next = INFINITY,
                               .edited_time = NAN};
     for (size_t k = 0; k < system->m; k++)
         model.has_chetaev = model.has_chetaev || system->rows.at[k].kind == PFAFF_CHETAEV;

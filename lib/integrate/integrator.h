@@ -40,7 +40,7 @@ enum { KNOWN_SOLUTION = 1, KNOWN_ROWS = 2, KNOWN_OUTPUTS = 4, KNOWN_GRIPS = 8 };
 
 /* The run just before its last change of regime; in time-stepping, before its last step. */
 typedef struct {
-    double t, *y, *sides, *average;
+    double t, *y, *sides, *inputs, *average;
     pfaff__regime regime;
     const pfaff__variant *variant;
 } pfaff__past;
@@ -96,6 +96,11 @@ struct pfaff_integrator {
     bool watches_friction;
     pfaff__follower followers[FOLLOWERS];
     bool is_followed;
+    struct {
+        char *block;
+        size_t bytes;
+        double next; /* the time at which an input changes */
+    } replay;
 
     /* Changes that wait for the next assembly. */
     bool needs_assembly, needs_start, needs_review, has_edits;
@@ -226,6 +231,8 @@ void pfaff__begin_instant(pfaff_integrator *run);
 /* Brings the sides and the guards of some triggers up to date, and does what their events set. */
 pfaff_status pfaff__review_triggers(pfaff_integrator *run, pfaff__review *review, double *y, size_t first,
                                     size_t last);
+/* Puts into y the values of the resets that are due. */
+void pfaff__carry_out_resets(const pfaff_integrator *run, const double *values, double *y);
 /* Takes the sides from a new state, while the kinks are free. */
 pfaff_status pfaff__reset_triggers(pfaff_integrator *run, const double *y);
 
@@ -258,6 +265,11 @@ pfaff_status pfaff__deliver_events(pfaff_integrator *run);
 /* watch.c: follows the grips of watched constraints from a time in the last step to the present */
 pfaff_status pfaff__watch_friction(pfaff_integrator *run, double from);
 
+/* replay.c */
+/* Gives the inputs that have a log their values at t. */
+void pfaff__replay(pfaff_integrator *run, double t);
+bool pfaff__is_replayed(const pfaff_integrator *run, size_t input, double t);
+
 /* near.c */
 /* Has the next search find every contact near. */
 void pfaff__look_everywhere(pfaff_integrator *run);
@@ -284,7 +296,11 @@ pfaff_status pfaff__step(pfaff_integrator *run, double limit, double longest);
 pfaff_status pfaff__check_step(pfaff_integrator *run);
 pfaff_status pfaff__check_target(pfaff_integrator *run, double t);
 
+/* access.c: takes a null run, and leaves the reason for a failure in run->message */
+pfaff_status pfaff__find(pfaff_integrator *run, const char *name, pfaff_quantity *quantity, size_t *index);
+
 /* observe.c */
+pfaff_status pfaff__check_within_step(pfaff_integrator *run, double t);
 /* An array at a time in the last step, or at the present. It lasts until the next call on the run. */
 pfaff_status pfaff__observe(pfaff_integrator *run, double t, pfaff_quantity quantity, const double **values);
 pfaff_status pfaff__observe_past(pfaff_integrator *run, pfaff_quantity quantity, const double **values);

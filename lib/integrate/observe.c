@@ -13,6 +13,13 @@ static pfaff_status state_at(pfaff_integrator *run, double t, double *y)
     return PFAFF_OK;
 }
 
+pfaff_status pfaff__check_within_step(pfaff_integrator *run, double t)
+{
+    if (t == run->t || (run->has_step && t >= run->step_start && t < run->t))
+        return PFAFF_OK;
+    return pfaff__fail(&run->trouble, PFAFF_E_ARGUMENT, "t = %s is not within the last step, or a value has been set since", pfaff__show(t).text);
+}
+
 static pfaff_status look_at(pfaff_integrator *run, double t)
 {
     if (run->view && run->view_time == t)
@@ -20,12 +27,8 @@ static pfaff_status look_at(pfaff_integrator *run, double t)
     run->view = NULL;
     run->known = 0;
     if (t != run->t) {
-        if (!run->has_step || !(t >= run->step_start && t < run->t))
-            return pfaff__fail(&run->trouble, PFAFF_E_ARGUMENT,
-                               "t = %s is not within the last step, or a value has been set since",
-                               pfaff__show(t).text);
-        pfaff_status status = state_at(run, t, run->probe);
-        if (status != PFAFF_OK)
+        pfaff_status status = pfaff__check_within_step(run, t);
+        if (status != PFAFF_OK || (status = state_at(run, t, run->probe)) != PFAFF_OK)
             return status;
     }
     run->view = t == run->t ? run->y : run->probe;

@@ -15,6 +15,7 @@ static pfaff_status write_start(pfaff_integrator *run, double *y)
     if (bad < s->ny)
         return pfaff__fail(&run->trouble, PFAFF_E_NONFINITE, "the start of %s is not finite at t = 0",
                            pfaff__name_in_y(s, bad));
+    pfaff__tell(run, (pfaff__moment){.kind = MOMENT_WRITTEN, .y = y});
     return pfaff__check_callbacks(&run->equations, y);
 }
 
@@ -73,6 +74,8 @@ static pfaff_status assemble(pfaff_integrator *run, pfaff__assembly *assembly, d
         run->levels[broken->first] = broken->has_gap ? PFAFF__POSITIONS : PFAFF__VELOCITIES;
         memcpy(y, guess, s->ny * sizeof *y);
     }
+    if (status == PFAFF_OK)
+        pfaff__tell(run, (pfaff__moment){.kind = MOMENT_ASSEMBLED, .y = y, .guess = guess, .assembly = assembly});
     return status;
 }
 
@@ -119,6 +122,7 @@ static pfaff_status find_state(pfaff_integrator *run, double t, double *y, doubl
     if (run->needs_start) {
         run->equations.setting[0] = 0;
         status = pfaff__settle(run);
+        pfaff__replay(run, 0);
         if (status == PFAFF_OK)
             status = write_start(run, y);
         if (status == PFAFF_OK)
@@ -129,6 +133,7 @@ static pfaff_status find_state(pfaff_integrator *run, double t, double *y, doubl
         memcpy(y, run->y, run->system->ny * sizeof *y);
     }
     run->equations.setting[0] = t;
+    pfaff__replay(run, t);
     if (status == PFAFF_OK && (run->has_edits || !run->needs_start))
         status = assemble_edits(run, y, moved);
     return status == PFAFF_OK ? pfaff__check_requirements(&run->equations, y) : status;
@@ -219,6 +224,7 @@ static pfaff_status prepare(pfaff_integrator *run, bool may_generate)
         pfaff__tell(run, (pfaff__moment){.kind = run->needs_start ? MOMENT_START : MOMENT_EDIT});
     } else if (run->started) {
         restore_parameters(run);
+        pfaff__tell(run, (pfaff__moment){.kind = MOMENT_REFUSAL});
     }
     memset(run->edit, EDIT_NONE, s->ny * sizeof *run->edit);
     run->edited_time = NAN;

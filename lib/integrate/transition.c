@@ -14,6 +14,7 @@ void pfaff__remember(pfaff_integrator *run)
     past->variant = run->variant;
     memcpy(past->y, run->y, s->ny * sizeof *past->y);
     memcpy(past->sides, pfaff__setting(&run->equations, VAR_SIDE), s->triggers.count * sizeof *past->sides);
+    memcpy(past->inputs, pfaff__setting(&run->equations, VAR_INPUT), s->inputs.count * sizeof *past->inputs);
     memcpy(past->average, run->average, (s->n + s->m) * sizeof *past->average);
     pfaff__regime_copy(&past->regime, &run->solver.regime, s);
     pfaff__keep_bounds(run, false);
@@ -26,6 +27,7 @@ void pfaff__recall(pfaff_integrator *run)
     const pfaff_system *s = run->system;
     const pfaff__past *past = &run->past;
     memcpy(pfaff__setting(&run->equations, VAR_SIDE), past->sides, s->triggers.count * sizeof *past->sides);
+    pfaff__replay(run, run->t);
     memcpy(run->average, past->average, (s->n + s->m) * sizeof *past->average);
     pfaff__regime_copy(&run->solver.regime, &past->regime, s);
     pfaff__keep_bounds(run, true);
@@ -38,6 +40,15 @@ void pfaff__recall(pfaff_integrator *run)
     run->has_rate = false;
 }
 
+static void exchange(double *a, double *b, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        double kept = a[i];
+        a[i] = b[i];
+        b[i] = kept;
+    }
+}
+
 void pfaff__swap_regimes(pfaff_integrator *run)
 {
     pfaff__past *past = &run->past, other = *past;
@@ -48,12 +59,8 @@ void pfaff__swap_regimes(pfaff_integrator *run)
     run->equations.mode = other.regime.mode;
     run->variant = other.variant;
     run->average = other.average;
-    double *sides = pfaff__setting(&run->equations, VAR_SIDE);
-    for (size_t i = 0; i < run->system->triggers.count; i++) {
-        double side = sides[i];
-        sides[i] = past->sides[i];
-        past->sides[i] = side;
-    }
+    exchange(pfaff__setting(&run->equations, VAR_SIDE), past->sides, run->system->triggers.count);
+    exchange(pfaff__setting(&run->equations, VAR_INPUT), past->inputs, run->system->inputs.count);
 }
 
 /* Tells whether any contact's reading is out of bounds. */
@@ -74,6 +81,11 @@ static bool note_arrivals(pfaff_integrator *run, pfaff__cause cause)
     return any;
 }
 
+static void tell_of_blow(void *run, const pfaff__blow *blow)
+{
+    pfaff__tell(run, (pfaff__moment){.kind = MOMENT_IMPULSE, .y = blow->y, .blow = blow});
+}
+
 static pfaff_status resolve(pfaff_integrator *run, pfaff__review *review, double t, double *y,
                             bool may_have_jumped)
 {
@@ -84,7 +96,7 @@ static pfaff_status resolve(pfaff_integrator *run, pfaff__review *review, double
                                   .is_cornered = review->is_cornered,
                                   .may_drift = !run->projects,
                                   .impulses = run->events.impulses,
-                                  .happened = run->events.happened};
+                                  .happened = run->events.happened, .witness = tell_of_blow, .user = run};
     run->events.is_marked = true;
     pfaff_status status = pfaff__resolve(&run->solver, &encounter);
     review->has_jumped |= encounter.struck;
@@ -158,10 +170,14 @@ pfaff_status pfaff__transition(pfaff_integrator *run, pfaff__cause cause)
     run->view = NULL;
     run->equations.setting[0] = run->t;
     bool contacts_change = note_arrivals(run, cause) || cause != CAUSE_MOTION;
-    pfaff__tell(run, (pfaff__moment){.kind = MOMENT_ARRIVAL, .is_located = cause == CAUSE_MOTION});
+    pfaff__tell(run, (pfaff__moment){.kind = MOMENT_ARRIVAL, .is_located = cause == CAUSE_MOTION, .is_forced = cause >= CAUSE_TROUBLE});
     pfaff_status status = pfaff__solution_at(run, run->t, run->y);
     if (status == PFAFF_OK)
         status = pfaff__review_triggers(run, &review, run->y, 0, s->triggers.count);
+    if (run->t >= run->replay.next) {
+        pfaff__replay(run, run->t);
+        contacts_change = true;
+    }
     if (status == PFAFF_OK && (contacts_change || review.has_switched))
         status = unfold(run, &review, run->t, run->y, run->rate);
     if (status != PFAFF_OK) {

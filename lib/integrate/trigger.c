@@ -100,6 +100,18 @@ static pfaff_status change_side(pfaff_integrator *run, pfaff__review *review, si
     return trigger->resets ? check_accumulation(run, i) : PFAFF_OK;
 }
 
+void pfaff__carry_out_resets(const pfaff_integrator *run, const double *values, double *y)
+{
+    const pfaff_system *s = run->system;
+    for (size_t i = 0; i < s->triggers.count; i++) {
+        const pfaff__trigger *trigger = &s->triggers.at[i];
+        for (size_t k = trigger->first_reset; run->is_due[i] && k < trigger->first_reset + trigger->resets; k++) {
+            pfaff__cell variable = pfaff__cell_of(&s->graph, s->resets.at[k].variable);
+            y[s->layout.offset[variable.a] + variable.b] = values[k];
+        }
+    }
+}
+
 /* All that fire together see the same state. */
 static pfaff_status apply_resets(pfaff_integrator *run, pfaff__review *review, double *y)
 {
@@ -108,16 +120,15 @@ static pfaff_status apply_resets(pfaff_integrator *run, pfaff__review *review, d
     pfaff_status status = pfaff__evaluate_law(e, PROGRAM_RESETS, y);
     for (size_t i = 0; i < s->triggers.count && status == PFAFF_OK; i++) {
         const pfaff__trigger *trigger = &s->triggers.at[i];
-        for (size_t k = trigger->first_reset; run->is_due[i] && k < trigger->first_reset + trigger->resets;
-             k++) {
-            pfaff__cell variable = pfaff__cell_of(&s->graph, s->resets.at[k].variable);
-            if (!isfinite(e->results[PROGRAM_RESETS][k]))
-                return pfaff__not_finite(e, "a new value in event", trigger->name, trigger->place);
-            y[s->layout.offset[variable.a] + variable.b] = e->results[PROGRAM_RESETS][k];
-            review->has_switched = review->has_set = review->has_jumped = true;
-        }
+        if (run->is_due[i] && !pfaff__finite(e->results[PROGRAM_RESETS] + trigger->first_reset, trigger->resets))
+            return pfaff__not_finite(e, "a new value in event", trigger->name, trigger->place);
     }
-    return status;
+    if (status != PFAFF_OK)
+        return status;
+    pfaff__tell(run, (pfaff__moment){.kind = MOMENT_RESET, .y = y});
+    pfaff__carry_out_resets(run, e->results[PROGRAM_RESETS], y);
+    review->has_switched = review->has_set = review->has_jumped = true;
+    return PFAFF_OK;
 }
 
 pfaff_status pfaff__review_triggers(pfaff_integrator *run, pfaff__review *review, double *y, size_t first,

@@ -75,6 +75,17 @@ bool pfaff__sweep(pfaff__solver *solver, const pfaff__task *task, size_t count, 
 void pfaff__add_load(pfaff__solver *solver, const double *force);
 
 /* instant.c, impact.c */
+/* An impact is solved as forces that last this long. Limits then bound impulses just as they bound forces, and
+ * the part of a limit that stays finite counts for nothing. */
+#define PFAFF__INSTANT 0x1p-100
+
+/* A task of an impact that has been solved, and not yet carried out. */
+typedef struct pfaff__blow {
+    const double *y, *bias;
+    const bool *rebounds;     /* by contact: its restitution counts */
+    const char *irregularity; /* why it is not plain Newton's law, or NULL */
+} pfaff__blow;
+
 typedef struct {
     double *y;
     const double *peak; /* of each entry of y */
@@ -84,7 +95,9 @@ typedef struct {
     bool may_drift;     /* constraints are not kept to rounding */
     double *impulses;   /* by row; added to */
     uint16_t *happened; /* by row: a bit for each pfaff_event_kind */
-    bool struck;        /* result: the velocities jumped */
+    bool struck; /* result: the velocities jumped */
+    void (*witness)(void *user, const pfaff__blow *blow);
+    void *user;
 } pfaff__encounter;
 
 /* A slip that starts from rest turns ever faster towards its start. Up to this share of the usual speeds, its

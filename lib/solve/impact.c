@@ -1,10 +1,6 @@
 /* The impulses of an instant: those of collisions, and those that end a slide that cannot go on. */
 #include "solve/instant.h"
 
-/* An impact is solved as forces that last this long. Limits then bound impulses just as they bound forces, and
- * the part of a limit that stays finite counts for nothing. */
-#define INSTANT 0x1p-100
-
 enum { ELASTIC_ROUNDS = 200 };
 
 pfaff_status pfaff__check_restitution(pfaff__equations *e, const pfaff__contact *c, double restitution)
@@ -35,13 +31,14 @@ static pfaff_status propose_impact(const instant *p)
 static pfaff_status find_impulses(const instant *p, double elasticity, double time)
 {
     for (size_t j = 0; j < p->s->n; j++)
-        p->force[j] = time * p->e->force[j] / INSTANT;
+        p->force[j] = time * p->e->force[j] / PFAFF__INSTANT;
     for (size_t k = 0; k < p->s->m; k++)
-        p->bias[k] = (p->e->slip[k] + time * p->e->bias[k]) / INSTANT;
+        p->bias[k] = (p->e->slip[k] + time * p->e->bias[k]) / PFAFF__INSTANT;
     for (size_t i = 0; i < p->s->contacts.count; i++) {
         const pfaff__contact *c = &p->s->contacts.at[i];
         const pfaff__gauge *g = &p->solver->gauge[i];
-        if (g->role == ROLE_FREE && p->restitution[i] * fabs(p->e->slip[c->first]) > g->rest)
+        p->rebounds[i] = elasticity > 0 && g->role == ROLE_FREE && p->restitution[i] * fabs(p->e->slip[c->first]) > g->rest;
+        if (p->rebounds[i])
             p->bias[c->first] *= 1 + elasticity * p->restitution[i];
     }
     bool ambiguous;
@@ -60,7 +57,7 @@ static pfaff_status find_impulses(const instant *p, double elasticity, double ti
 static double slip_after(const instant *p, size_t row)
 {
     const double *x = pfaff__setting(p->e, VAR_ACCELERATION);
-    return p->e->slip[row] + INSTANT * pfaff__row_times(&p->s->jacobian, p->e->jacobian, row, x);
+    return p->e->slip[row] + PFAFF__INSTANT * pfaff__row_times(&p->s->jacobian, p->e->jacobian, row, x);
 }
 
 /* Relative to the walls, so that those that move may still do work. */
@@ -76,13 +73,14 @@ static bool makes_energy(const instant *p)
     return work > 100 * precision(p) * size;
 }
 
-static void apply_impulses(const instant *p)
+static void apply_impulses(const instant *p, const char *irregularity)
 {
+    p->encounter->witness(p->encounter->user, &(pfaff__blow){p->encounter->y, p->bias, p->rebounds, irregularity});
     const double *x = pfaff__setting(p->e, VAR_ACCELERATION);
     for (size_t j = 0; j < p->s->n; j++)
-        p->encounter->y[p->s->n + j] += x[j] * INSTANT;
+        p->encounter->y[p->s->n + j] += x[j] * PFAFF__INSTANT;
     for (size_t k = 0; k < p->s->m; k++)
-        p->encounter->impulses[k] += x[p->s->n + k] * INSTANT;
+        p->encounter->impulses[k] += x[p->s->n + k] * PFAFF__INSTANT;
     p->encounter->struck = true;
 }
 
@@ -122,12 +120,12 @@ static pfaff_status follow_curves(const instant *p)
             (status = pfaff__factorize(solver)) != PFAFF_OK)
             break;
         for (size_t k = 0; k < p->s->m; k++)
-            p->bias[k] = (p->e->slip[k] - p->target[k]) / INSTANT;
+            p->bias[k] = (p->e->slip[k] - p->target[k]) / PFAFF__INSTANT;
         status =
             pfaff__solve_task(solver, &(pfaff__task){.y = p->encounter->y, .force = p->force, .bias = p->bias});
         if (status == PFAFF_OK)
-            apply_impulses(p);
-        if (pfaff__largest(pfaff__setting(p->e, VAR_ACCELERATION), p->s->n) * INSTANT <= 1e-10 * p->fastest)
+            apply_impulses(p, "an impact strikes a constraint that is not linear in the velocities");
+        if (pfaff__largest(pfaff__setting(p->e, VAR_ACCELERATION), p->s->n) * PFAFF__INSTANT <= 1e-10 * p->fastest)
             break;
     }
     return status;
@@ -139,7 +137,8 @@ pfaff_status pfaff__strike(const instant *p)
     pfaff_status status = propose_impact(p);
     if (status == PFAFF_OK)
         status = find_impulses(p, is_elastic, 0);
-    if (is_elastic && (status == PFAFF_E_CONTACT || (status == PFAFF_OK && makes_energy(p))))
+    bool softens = is_elastic && (status == PFAFF_E_CONTACT || (status == PFAFF_OK && makes_energy(p)));
+    if (softens)
         status = soften(p);
     if (status != PFAFF_OK)
         return status;
@@ -148,7 +147,7 @@ pfaff_status pfaff__strike(const instant *p)
         p->target[k] = p->solver->regime.mode[k] == PFAFF_MODE_HOLDING ? slip_after(p, k) : 0;
         is_curved |= p->s->rows.at[k].kind == PFAFF_CHETAEV && p->solver->regime.mode[k] == PFAFF_MODE_HOLDING;
     }
-    apply_impulses(p);
+    apply_impulses(p, softens ? "the restitutions of an impact had to be lowered" : NULL);
     return is_curved ? follow_curves(p) : PFAFF_OK;
 }
 
@@ -199,6 +198,6 @@ pfaff_status pfaff__jam(const instant *p)
             note(p, p->s->contacts.at[i].first, PFAFF_EVENT_JAM);
     }
     if (status == PFAFF_OK)
-        apply_impulses(p);
+        apply_impulses(p, "friction jams");
     return status;
 }

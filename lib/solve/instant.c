@@ -17,6 +17,7 @@ static size_t carve(instant *p, const pfaff_system *s, char *block)
     p->touches = pfaff__carve(&carver, s->contacts.count, sizeof *p->touches);
     p->engages = pfaff__carve(&carver, s->contacts.count, sizeof *p->engages);
     p->slid = pfaff__carve(&carver, s->contacts.count, sizeof *p->slid);
+    p->rebounds = pfaff__carve(&carver, s->contacts.count, sizeof *p->rebounds);
     pfaff__regime_carve(&p->habit, s, &carver);
     return carver.used;
 }

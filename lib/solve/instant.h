@@ -11,7 +11,7 @@ typedef struct {
     pfaff__encounter *encounter;
     double *size, *force, *bias, *target, *restitution;
     pfaff__regime habit; /* the modes that it came with */
-    bool *touches, *engages, *slid;
+    bool *touches, *engages, *slid, *rebounds;
     double fastest;
     int round, jams;
 } instant;

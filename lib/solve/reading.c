@@ -1,5 +1,6 @@
 #include "solve/reading.h"
-#include "solve/contact.h"
+#include "solve/tangent.h"
+#include <cblas.h>
 #include <string.h>
 
 static double reading_of(const pfaff__solver *solver, const pfaff__contact *c)
@@ -32,6 +33,47 @@ pfaff_status pfaff__take_readings(pfaff__solver *solver, const double *y, double
             readings[count + i] += solver->regime.heading[k] * solver->e->slip[k];
     }
     readings[2 * count] = solver->coupling;
+    return status;
+}
+
+static double vary_load(const pfaff__tangent *t, const pfaff__contact *c)
+{
+    const double *limit = pfaff__limits(t->solver) + c->first, *dlimit = t->v.dresults[PROGRAM_LIMITS] + c->first;
+    size_t at = t->v.e->system->layout.offset[VAR_MULTIPLIER] + c->first;
+    double square = 0, growth = 0;
+    for (size_t i = 0; i < c->rows; i++) {
+        double stretch = pfaff__stretch(t->solver, c, i), part = stretch * t->v.e->setting[at + i];
+        double dstretch = limit[0] * limit[i] > 0 ? dlimit[0] / limit[0] - dlimit[i] / limit[i] : 0;
+        square += part * part;
+        growth += part * (stretch * t->v.dsetting[at + i] + part * dstretch);
+    }
+    return square > 0 ? growth / sqrt(square) : 0;
+}
+
+static double vary_contact(const pfaff__tangent *t, const pfaff__contact *c, bool of_slip)
+{
+    const pfaff_system *s = t->v.e->system;
+    const double *dgap = t->v.dresults[PROGRAM_ROWS] + s->jacobian.column.count + s->m + c->first, *dslip = dgap + s->m;
+    pfaff_mode mode = pfaff__mode_of(t->solver, c);
+    if (of_slip)
+        return cblas_ddot((int)c->rows, t->solver->regime.heading + c->first, 1, dslip, 1);
+    if (c->law == LAW_ONE_SIDED)
+        return c->side * (mode == PFAFF_MODE_HOLDING ? t->v.dsetting[s->layout.offset[VAR_MULTIPLIER] + c->first]
+                          : c->has_gap               ? *dgap
+                                                     : *dslip);
+    const double *dlimit = t->v.dresults[PROGRAM_LIMITS] + c->first;
+    return mode == PFAFF_MODE_HOLDING ? *dlimit - vary_load(t, c) : mode == PFAFF_MODE_SLIDING ? *dlimit : -*dlimit;
+}
+
+pfaff_status pfaff__vary_reading(pfaff__tangent *t, size_t index, const double *dy, double *change)
+{
+    const pfaff_system *s = t->v.e->system;
+    size_t count = s->contacts.count, i = index - s->triggers.count;
+    bool is_trigger = index < s->triggers.count;
+    pfaff_status status = pfaff__vary(&t->v, is_trigger ? PROGRAM_TRIGGERS : PROGRAM_LIMITS, dy);
+    *change = is_trigger      ? t->v.dresults[PROGRAM_TRIGGERS][index]
+              : i < 2 * count ? vary_contact(t, &s->contacts.at[i < count ? i : i - count], i >= count)
+                              : NAN;
     return status;
 }
 

@@ -1,5 +1,4 @@
 #include "solve/tangent.h"
-#include "solve/contact.h"
 #include <lapacke.h>
 #include <string.h>
 
@@ -152,7 +151,7 @@ static double equation_scale(const pfaff__tangent *t, size_t i)
     return i < t->solver->e->system->n + t->active ? t->scale[i] : 1 / t->scale[i];
 }
 
-pfaff_status pfaff__linearize_task(pfaff__tangent *t, const double *y, const double *impact_bias)
+static pfaff_status linearize_task(pfaff__tangent *t, const double *y, const double *impact_bias)
 {
     pfaff__solver *solver = t->solver;
     const pfaff_system *s = solver->e->system;
@@ -190,7 +189,7 @@ pfaff_status pfaff__linearize_task(pfaff__tangent *t, const double *y, const dou
 pfaff_status pfaff__linearize(pfaff__tangent *t, const double *y, double *rate)
 {
     pfaff_status status = pfaff__solve_motion(t->solver, y, rate);
-    return status == PFAFF_OK ? pfaff__linearize_task(t, y, NULL) : status;
+    return status == PFAFF_OK ? linearize_task(t, y, NULL) : status;
 }
 
 static pfaff_status load_sliding(pfaff__tangent *t, const double *dy, const double *dbias)
@@ -241,7 +240,7 @@ static void load(pfaff__tangent *t, const double *dforce, const double *dbias)
     }
 }
 
-pfaff_status pfaff__vary_task(pfaff__tangent *t, const double *dy, const double *dforce, const double *dbias)
+static pfaff_status vary_task(pfaff__tangent *t, const double *dy, const double *dforce, const double *dbias)
 {
     const pfaff__equations *e = t->solver->e;
     const pfaff_system *s = e->system;
@@ -265,20 +264,57 @@ pfaff_status pfaff__vary_task(pfaff__tangent *t, const double *dy, const double 
     return PFAFF_OK;
 }
 
+static pfaff_status vary_matrices(pfaff__tangent *t, const double *dy)
+{
+    const pfaff_system *s = t->v.e->system;
+    memset(t->v.dsetting + s->layout.offset[VAR_ACCELERATION], 0, (s->n + s->m) * sizeof(double));
+    pfaff_status status = pfaff__vary(&t->v, PROGRAM_INERTIA, dy);
+    return status == PFAFF_OK ? pfaff__vary(&t->v, PROGRAM_ROWS, dy) : status;
+}
+
+pfaff_status pfaff__linearize_blow(pfaff__tangent *t, const pfaff__blow *blow)
+{
+    pfaff_status status = pfaff__factorize(t->solver);
+    if (status != PFAFF_OK || (status = pfaff__evaluate_limits(t->solver->e, blow->y)) != PFAFF_OK)
+        return status;
+    if (t->solver->active < t->solver->regime.holding)
+        pfaff__prepare_sharing(t->solver);
+    return linearize_task(t, blow->y, blow->bias);
+}
+
+pfaff_status pfaff__vary_blow(pfaff__tangent *t, const pfaff__blow *blow, const double *dy)
+{
+    const pfaff__equations *e = t->v.e;
+    const pfaff_system *s = e->system;
+    pfaff_status status = vary_matrices(t, dy);
+    if (status != PFAFF_OK || (status = pfaff__vary(&t->v, PROGRAM_SWITCHES, dy)) != PFAFF_OK)
+        return status;
+    const double *dslip = t->v.dresults[PROGRAM_ROWS] + (e->slip - e->jacobian);
+    for (size_t k = 0; k < s->m; k++)
+        t->target[k] = dslip[k] / PFAFF__INSTANT;
+    for (size_t i = 0, at = s->contacts.count; i < s->contacts.count; i++, at++) {
+        size_t k = s->contacts.at[i].first;
+        if (blow->rebounds[i])
+            t->target[k] = t->target[k] * (blow->bias[k] * PFAFF__INSTANT / e->slip[k]) +
+                           t->v.dresults[PROGRAM_SWITCHES][at] * e->slip[k] / PFAFF__INSTANT;
+    }
+    return vary_task(t, dy, NULL, t->target);
+}
+
 pfaff_status pfaff__vary_motion(pfaff__tangent *t, const double *dy, double *drate)
 {
     pfaff__variation *v = &t->v;
     const pfaff_system *s = v->e->system;
-    double *dx = memset(v->dsetting + s->layout.offset[VAR_ACCELERATION], 0, (s->n + s->m) * sizeof *dx);
-    pfaff_status status = pfaff__vary(v, PROGRAM_INERTIA, dy);
-    if (status != PFAFF_OK || (status = pfaff__vary(v, PROGRAM_ROWS, dy)) != PFAFF_OK)
+    const double *dx = v->dsetting + s->layout.offset[VAR_ACCELERATION];
+    pfaff_status status = vary_matrices(t, dy);
+    if (status != PFAFF_OK)
         return status;
     const double *gain = pfaff__setting(v->e, VAR_CONTROL),
                  *dbias = v->dresults[PROGRAM_ROWS] + s->jacobian.column.count;
     for (size_t k = 0; k < s->m; k++)
         t->target[k] =
             dbias[k] + gain[CONTROL_STIFFNESS] * dbias[s->m + k] + gain[CONTROL_DAMPING] * dbias[2 * s->m + k];
-    status = pfaff__vary_task(t, dy, v->dresults[PROGRAM_INERTIA] + s->mass.column.count, t->target);
+    status = vary_task(t, dy, v->dresults[PROGRAM_INERTIA] + s->mass.column.count, t->target);
     if (status != PFAFF_OK || (status = pfaff__vary(v, PROGRAM_RATES, dy)) != PFAFF_OK)
         return status;
     memcpy(drate, dy + s->n, s->n * sizeof *drate);

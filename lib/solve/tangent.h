@@ -6,7 +6,7 @@
 #ifndef PFAFF_SOLVE_TANGENT_H
 #define PFAFF_SOLVE_TANGENT_H
 
-#include "solve/solver.h"
+#include "solve/contact.h"
 #include "system/variation.h"
 
 typedef struct {
@@ -33,10 +33,12 @@ pfaff_status pfaff__vary_motion(pfaff__tangent *t, const double *dy, double *dra
 /* dy'/dy, column by column. `direction` is scratch of ny. */
 pfaff_status pfaff__jacobian(pfaff__tangent *t, double *direction, double *jacobian);
 
-/* The same in two parts, for any task that has its solution in the setting. The second follows pfaff__vary of
- * the inertia and the rows, and a null force does not change. */
-pfaff_status pfaff__linearize_task(pfaff__tangent *t, const double *y, const double *impact_bias);
-pfaff_status pfaff__vary_task(pfaff__tangent *t, const double *dy, const double *dforce, const double *dbias);
+/* After pfaff__vary_motion: the change of one reading, or NaN where that is not known. In reading.c. */
+pfaff_status pfaff__vary_reading(pfaff__tangent *t, size_t index, const double *dy, double *change);
+
+/* The same for an impact, whose x is the jump of the velocities over PFAFF__INSTANT. */
+pfaff_status pfaff__linearize_blow(pfaff__tangent *t, const pfaff__blow *blow);
+pfaff_status pfaff__vary_blow(pfaff__tangent *t, const pfaff__blow *blow, const double *dy);
 
 /* Takes out of dy what leaves the constraints that hold, as little as will do in the mass metric. */
 pfaff_status pfaff__project_tangent(pfaff__tangent *t, double *dy);
