@@ -1,8 +1,8 @@
 /* The derivatives at the start, and across an instant.
  *
  * An instant's time has a derivative of its own, its delay, which keeps the reading that caused it at zero. The
- * columns take on the delay times the rate before, pass through each impulse and reset, and give up the delay times
- * the rate after. */
+ * columns take on the delay times the rate before, pass through each impulse and reset, and give up the delay
+ * times the rate after. */
 #include "analysis/sensitivity.h"
 #include "solve/contact.h"
 #include "solve/reassemble.h"
@@ -16,8 +16,9 @@ static double *column(const pfaff__sensitivity *p, size_t by)
 
 static pfaff_status refuse(pfaff__sensitivity *p, size_t by, const char *why)
 {
-    return pfaff__fail(&p->run->trouble, PFAFF_E_SINGULAR, "the motion has no derivative by '%s' from t = %s on: %s",
-                       p->by[by].name, pfaff__when(&p->run->equations).text, why);
+    return pfaff__fail(&p->run->trouble, PFAFF_E_SINGULAR,
+                       "the motion has no derivative by '%s' from t = %s on: %s", p->by[by].name,
+                       pfaff__when(&p->run->equations).text, why);
 }
 
 static void begin(pfaff__sensitivity *p, const double *y)
@@ -43,12 +44,16 @@ static void begin(pfaff__sensitivity *p, const double *y)
     }
 }
 
-static pfaff_status reassemble(pfaff__sensitivity *p, size_t by, const pfaff__assembly *assembly, const double *guess)
+static pfaff_status reassemble(pfaff__sensitivity *p, size_t by, const pfaff__assembly *assembly,
+                               const double *guess)
 {
     bool fits;
     pfaff__aim(p, by, 0);
-    pfaff_status status = pfaff__reassemble(&p->run->solver, &p->tangent.v, assembly, guess, p->reassembly, column(p, by), &fits);
-    return status != PFAFF_OK || fits ? status : refuse(p, by, "the values that are held would contradict the constraints");
+    pfaff_status status =
+        pfaff__reassemble(&p->run->solver, &p->tangent.v, assembly, guess, p->reassembly, column(p, by), &fits);
+    return status != PFAFF_OK || fits
+               ? status
+               : refuse(p, by, "the values that are held would contradict the constraints");
 }
 
 /* States that begin at a function of the coordinates may move those in turn. */
@@ -93,7 +98,8 @@ static bool opens(const pfaff__sensitivity *p, size_t by, size_t row)
     reach += 1e-3 * run->control.reach[0] / p->by[by].size;
     for (size_t at = s->jacobian.first.at[row]; at < s->jacobian.first.at[row + 1]; at++)
         size += fabs(run->equations.jacobian[at]) * reach;
-    return !(fabs(p->tangent.v.dresults[PROGRAM_ROWS][s->jacobian.column.count + s->m + row]) <= pfaff__larger(1e-5, 100 * run->tolerance) * size);
+    return !(fabs(p->tangent.v.dresults[PROGRAM_ROWS][s->jacobian.column.count + s->m + row]) <=
+             pfaff__larger(1e-5, 100 * run->tolerance) * size);
 }
 
 static pfaff_status check_closed(pfaff__sensitivity *p, size_t by)
@@ -135,7 +141,8 @@ static pfaff_status find_delays(pfaff__sensitivity *p)
                 p->state->doubt = "an event is only grazed";
             else if (is_first)
                 *first = delay;
-            else if (fabs(delay - *first) > 1e-5 * (fabs(delay) + fabs(*first)) + 1e-8 * run->control.elapsed / p->by[by].size)
+            else if (fabs(delay - *first) >
+                     1e-5 * (fabs(delay) + fabs(*first)) + 1e-8 * run->control.elapsed / p->by[by].size)
                 p->state->doubt = "a change would decide which of several events comes first";
         }
         is_first = false;
@@ -178,7 +185,8 @@ static pfaff_status follow_blow(pfaff__sensitivity *p, const pfaff__blow *blow)
         pfaff__aim(p, by, p->by[by].delay);
         if ((status = pfaff__vary_blow(&p->tangent, blow, column(p, by))) == PFAFF_OK)
             status = check_closed(p, by);
-        cblas_daxpy((int)s->n, PFAFF__INSTANT, v->dsetting + s->layout.offset[VAR_ACCELERATION], 1, column(p, by) + s->n, 1);
+        cblas_daxpy((int)s->n, PFAFF__INSTANT, v->dsetting + s->layout.offset[VAR_ACCELERATION], 1,
+                    column(p, by) + s->n, 1);
     }
     return status;
 }
@@ -220,6 +228,8 @@ static pfaff_status depart(pfaff__sensitivity *p, bool is_transition)
         pfaff__aim(p, by, is_transition ? p->by[by].delay : 0);
         if ((status = pfaff__vary(&p->tangent.v, PROGRAM_ROWS, column(p, by))) == PFAFF_OK)
             status = check_closed(p, by);
+        if (status == PFAFF_OK) /* friction that sticks takes what is left across its slip */
+            status = pfaff__project_tangent(&p->tangent, column(p, by));
     }
     if (is_transition)
         add_delays(p, -1, run->rate);

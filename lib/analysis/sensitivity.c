@@ -37,7 +37,8 @@ static void enter(pfaff__sensitivity *p, pfaff_integrator *run, double t)
 {
     const pfaff_system *s = run->system;
     char *block = run->followers[FOLLOWER_SENSITIVITY].block;
-    size_t count = ((const pfaff__sensitivity_state *)(void *)block)->count, width = s->parameters.count + s->inputs.count;
+    size_t count = ((const pfaff__sensitivity_state *)(void *)block)->count,
+           width = s->parameters.count + s->inputs.count;
     carve(p, run, block, count);
     memcpy(p->kept_setting, run->equations.setting, s->setting_length * sizeof(double));
     double *gains = pfaff__setting(&run->equations, VAR_CONTROL);
@@ -62,7 +63,8 @@ void pfaff__aim(pfaff__sensitivity *p, size_t by, double dt)
     size_t width = p->s->parameters.count + p->s->inputs.count;
     double *dsetting = memset(p->tangent.v.dsetting, 0, p->s->setting_length * sizeof *dsetting);
     dsetting[0] = dt;
-    memcpy(dsetting + p->s->layout.offset[VAR_PARAMETER], p->dparameters + by * width, width * sizeof *dsetting);
+    memcpy(dsetting + p->s->layout.offset[VAR_PARAMETER], p->dparameters + by * width,
+           width * sizeof *dsetting);
 }
 
 pfaff_status pfaff__linearize_at(pfaff__sensitivity *p, double t)
@@ -88,7 +90,8 @@ static void follow(pfaff_integrator *run, const pfaff__moment *moment)
     if (state->status == PFAFF_OK || moment->kind == MOMENT_WRITTEN) {
         pfaff__message reason = run->trouble;
         state->status = run->is_moreau && moment->kind != MOMENT_WRITTEN
-                            ? pfaff__fail(&run->trouble, PFAFF_E_ARGUMENT, "time-stepping has no sensitivities; choose another method")
+                            ? pfaff__fail(&run->trouble, PFAFF_E_ARGUMENT,
+                                          "time-stepping has no sensitivities; choose another method")
                         : moment->kind == MOMENT_STEP ? pfaff__carry_over_step(&p)
                                                       : pfaff__carry_over_moment(&p, moment);
         if (state->status != PFAFF_OK)
@@ -110,10 +113,14 @@ static pfaff_status read_cause(pfaff_integrator *run, const char *name, pfaff__c
     if (status != PFAFF_OK)
         return status;
     if (quantity == PFAFF_TIME || quantity == PFAFF_ACCELERATIONS || quantity > PFAFF_INPUTS)
-        return pfaff__fail(&run->message, PFAFF_E_ARGUMENT,
-                           "cannot differentiate by '%s'; name a parameter, an input, a coordinate, a velocity or a state", name);
-    const size_t first[] = {[PFAFF_VELOCITIES] = s->n, [PFAFF_STATES] = 2 * s->n, [PFAFF_INPUTS] = s->parameters.count};
-    *cause = (pfaff__cause_of_change){s->names[quantity][index], quantity < PFAFF_PARAMETERS, first[quantity] + index, 1, 0};
+        return pfaff__fail(
+            &run->message, PFAFF_E_ARGUMENT,
+            "cannot differentiate by '%s'; name a parameter, an input, a coordinate, a velocity or a state",
+            name);
+    const size_t first[] = {
+        [PFAFF_VELOCITIES] = s->n, [PFAFF_STATES] = 2 * s->n, [PFAFF_INPUTS] = s->parameters.count};
+    *cause = (pfaff__cause_of_change){s->names[quantity][index], quantity < PFAFF_PARAMETERS,
+                                      first[quantity] + index, 1, 0};
     return PFAFF_OK;
 }
 
@@ -145,15 +152,18 @@ static const double *vary_rows(pfaff__sensitivity *p, pfaff_quantity quantity)
     const pfaff_system *s = p->s;
     const pfaff__equations *e = &p->run->equations;
     const double *drows = p->tangent.v.dresults[PROGRAM_ROWS], *dgap = drows + s->jacobian.column.count + s->m;
-    const double *multipliers = pfaff__setting(e, VAR_MULTIPLIER), *dmultipliers = p->tangent.v.dsetting + s->layout.offset[VAR_MULTIPLIER];
+    const double *multipliers = pfaff__setting(e, VAR_MULTIPLIER),
+                 *dmultipliers = p->tangent.v.dsetting + s->layout.offset[VAR_MULTIPLIER];
     memset(p->report, 0, (s->n + s->m) * sizeof *p->report);
     for (size_t k = 0; k < s->m && quantity != PFAFF_MODES; k++) {
         if (quantity != PFAFF_REACTIONS) {
-            p->report[k] = dgap[quantity == PFAFF_RESIDUALS && s->rows.at[k].kind == PFAFF_HOLONOMIC ? k : s->m + k];
+            p->report[k] =
+                dgap[quantity == PFAFF_RESIDUALS && s->rows.at[k].kind == PFAFF_HOLONOMIC ? k : s->m + k];
             continue;
         }
         for (size_t at = s->jacobian.first.at[k]; at < s->jacobian.first.at[k + 1] && e->mode[k]; at++)
-            p->report[s->jacobian.column.at[at]] += dmultipliers[k] * e->jacobian[at] + multipliers[k] * drows[at];
+            p->report[s->jacobian.column.at[at]] +=
+                dmultipliers[k] * e->jacobian[at] + multipliers[k] * drows[at];
     }
     return p->report;
 }
@@ -188,19 +198,24 @@ static const double *columns(pfaff__sensitivity *p)
 }
 
 /* From the change of the state in p->dy. */
-static pfaff_status vary_results(pfaff__sensitivity *p, double t, pfaff_quantity quantity, size_t by, double delay)
+static pfaff_status vary_results(pfaff__sensitivity *p, double t, pfaff_quantity quantity, size_t by,
+                                 double delay)
 {
     bool is_plain = quantity <= PFAFF_INPUTS && quantity != PFAFF_ACCELERATIONS;
     pfaff_status status = is_plain ? PFAFF_OK : pfaff__linearize_at(p, t);
     pfaff__aim(p, by, delay);
-    if (is_plain || status != PFAFF_OK || (status = pfaff__vary_motion(&p->tangent, p->dy, p->drate)) != PFAFF_OK)
+    if (is_plain || status != PFAFF_OK ||
+        (status = pfaff__vary_motion(&p->tangent, p->dy, p->drate)) != PFAFF_OK)
         return status;
     bool has_loads = quantity == PFAFF_MULTIPLIERS || quantity == PFAFF_COLUMNS || quantity == PFAFF_GRIPS;
     for (size_t i = 0; i < p->s->outputs.count && quantity == PFAFF_OUTPUTS; i++)
-        has_loads |= (pfaff__uses(&p->s->graph, p->s->results[PROGRAM_OUTPUTS].at[i]) & USES(VAR_MULTIPLIER)) != 0;
+        has_loads |=
+            (pfaff__uses(&p->s->graph, p->s->results[PROGRAM_OUTPUTS].at[i]) & USES(VAR_MULTIPLIER)) != 0;
     if (has_loads && p->tangent.is_strained)
         return pfaff__fail(&p->run->trouble, PFAFF_E_SINGULAR,
-                           "at t = %s, redundant rows share their load by their limits, and the derivatives of their multipliers are not known", pfaff__show(t).text);
+                           "at t = %s, redundant rows share their load by their limits, and the derivatives of "
+                           "their multipliers are not known",
+                           pfaff__show(t).text);
     status = pfaff__vary(&p->tangent.v, PROGRAM_OUTPUTS, p->dy);
     return status == PFAFF_OK ? pfaff__vary(&p->tangent.v, PROGRAM_GRIPS, p->dy) : status;
 }
@@ -219,7 +234,9 @@ static pfaff_status work_out(pfaff__sensitivity *p, const request *r, double t, 
     if (state->status != PFAFF_OK && (t == run->t || !state->is_step_sound))
         return pfaff__fail(&run->trouble, state->status, "%s", state->trouble.text);
     if (r->follows_events && state->doubt)
-        return pfaff__fail(&run->trouble, PFAFF_E_SINGULAR, "the time of the events at t = %s has no derivative: %s", pfaff__show(t).text, state->doubt);
+        return pfaff__fail(&run->trouble, PFAFF_E_SINGULAR,
+                           "the time of the events at t = %s has no derivative: %s", pfaff__show(t).text,
+                           state->doubt);
     double delay = r->follows_events ? p->by[r->by].delay : 0;
     for (size_t i = 0; i < p->s->ny; i++)
         p->dy[i] = p->now[r->by * p->s->ny + i] + delay * run->rate[i];
@@ -240,10 +257,14 @@ static pfaff_status answer(pfaff_integrator *run, request r, double *values, siz
     const pfaff__follower *follower = &run->followers[FOLLOWER_SENSITIVITY];
     size_t count = follower->block ? ((const pfaff__sensitivity_state *)(void *)follower->block)->count : 0;
     if (r.by >= count)
-        return pfaff__fail(&run->message, count ? PFAFF_E_ARGUMENT : PFAFF_E_ORDER,
-                           "there is no sensitivity number %zu; pfaff_integrator_set_sensitivities has named %zu", r.by, count);
+        return pfaff__fail(
+            &run->message, count ? PFAFF_E_ARGUMENT : PFAFF_E_ORDER,
+            "there is no sensitivity number %zu; pfaff_integrator_set_sensitivities has named %zu", r.by,
+            count);
     if ((unsigned)r.quantity >= PFAFF_IMPULSES || !values || room < r.count)
-        return pfaff__fail(&run->message, PFAFF_E_ARGUMENT, "sensitivities take a quantity other than the impulses, and room for %zu values", r.count);
+        return pfaff__fail(&run->message, PFAFF_E_ARGUMENT,
+                           "sensitivities take a quantity other than the impulses, and room for %zu values",
+                           r.count);
     pfaff_status status = pfaff__ready(run);
     double t = r.t ? *r.t : run->t;
     if (status != PFAFF_OK || (status = pfaff__check_within_step(run, t)) != PFAFF_OK)
@@ -274,7 +295,8 @@ pfaff_status pfaff_integrator_sample_sensitivities(pfaff_integrator *run, double
 {
     if (!run)
         return PFAFF_E_ARGUMENT;
-    return answer(run, (request){&t, false, quantity, by, 0, pfaff_system_count(run->system, quantity)}, values, count);
+    return answer(run, (request){&t, false, quantity, by, 0, pfaff_system_count(run->system, quantity)}, values,
+                  count);
 }
 
 pfaff_status pfaff_integrator_get_event_sensitivities(pfaff_integrator *run, pfaff_quantity quantity, size_t by,
@@ -282,5 +304,6 @@ pfaff_status pfaff_integrator_get_event_sensitivities(pfaff_integrator *run, pfa
 {
     if (!run)
         return PFAFF_E_ARGUMENT;
-    return answer(run, (request){NULL, true, quantity, by, 0, pfaff_system_count(run->system, quantity)}, values, count);
+    return answer(run, (request){NULL, true, quantity, by, 0, pfaff_system_count(run->system, quantity)},
+                  values, count);
 }

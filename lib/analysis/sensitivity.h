@@ -19,10 +19,10 @@ typedef struct {
     size_t count;
     pfaff_status status, kept_status; /* a failure lasts until the next start */
     pfaff__message trouble;
-    double piece_start, piece_length; /* of the polynomial at hand, within the run's last step */
+    double piece_start, piece_length;              /* of the polynomial at hand, within the run's last step */
     double first_length, next_length, last_length; /* to try: at that step's start, now, and after it */
-    double instant;                   /* the time that the delays belong to */
-    const char *doubt;                /* why those are not to be trusted, or NULL */
+    double instant;                                /* the time that the delays belong to */
+    const char *doubt;                             /* why those are not to be trusted, or NULL */
     bool has_jumped;
     bool is_step_sound; /* any failure came after the last step */
 } pfaff__sensitivity_state;

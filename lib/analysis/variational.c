@@ -1,5 +1,5 @@
-/* Between events the derivatives S obey S' = J S + b along the run's own polynomial. They are collocated in pieces
- * of their own length, since a run at rest takes steps that say nothing about its neighbours. */
+/* Between events the derivatives S obey S' = J S + b along the run's own polynomial. They are collocated in
+ * pieces of their own length, since a run at rest takes steps that say nothing about its neighbours. */
 #include "analysis/sensitivity.h"
 #include <cblas.h>
 #include <float.h>
@@ -23,6 +23,17 @@ static pfaff_status linearize_nodes(pfaff__sensitivity *p, double start, double 
     return status;
 }
 
+/* As a slip comes to rest, J changes so fast that the rounding of the time shows in it. */
+static double blur_of(const pfaff__sensitivity *p, const double *column, size_t row)
+{
+    size_t ny = p->s->ny;
+    const double *first = p->jacobians + row, *last = first + (NODES - 1) * ny * ny;
+    double change = 0;
+    for (size_t j = p->s->n; j < 2 * p->s->n && p->run->solver.regime.sliding; j++)
+        change += fabs((last[j * ny] - first[j * ny]) * column[j]);
+    return 1e3 * DBL_EPSILON * (fabs(p->run->t) + p->run->control.elapsed) * change;
+}
+
 /* A derivative that is zero on paper is all rounding. The run's own sizes tell what is negligible. */
 static void weigh(const pfaff__sensitivity *p, size_t by, double h, double *allowed)
 {
@@ -43,7 +54,8 @@ static void weigh(const pfaff__sensitivity *p, size_t by, double h, double *allo
     reach[1] += reach[0] / (run->control.elapsed + run->step_length);
     for (size_t i = 0; i < ny; i++) {
         double noise = i < 2 * n ? 1e3 * DBL_EPSILON * h * pull * run->solver.scale[i % n] / p->by[by].size : 0;
-        allowed[i] = tolerance * (allowed[i] + 1e-3 * reach[i < 2 * n ? i / n : 2]) + (i < n ? h : 1) * noise + 1e-290;
+        allowed[i] = tolerance * (allowed[i] + 1e-3 * reach[i < 2 * n ? i / n : 2]) +
+                     (i < n ? h : 1) * (noise + blur_of(p, start, n + i % n)) + 1e-290;
     }
 }
 
@@ -65,8 +77,8 @@ static double solve_column(pfaff__sensitivity *p, size_t by, double h)
         for (size_t node = 0; node < NODES; node++) {
             for (size_t i = 0; i < ny; i++)
                 p->dy[i] = p->at_piece_start[by * ny + i] + changes[node * ny + i];
-            cblas_dgemv(CblasColMajor, CblasNoTrans, (int)ny, (int)ny, 1, p->jacobians + node * ny * ny, (int)ny,
-                        p->dy, 1, 1, p->rates + node * ny, 1);
+            cblas_dgemv(CblasColMajor, CblasNoTrans, (int)ny, (int)ny, 1, p->jacobians + node * ny * ny,
+                        (int)ny, p->dy, 1, 1, p->rates + node * ny, 1);
         }
         pfaff__correct_collocation(&p->collocation, h, changes, p->rates);
         cblas_daxpy((int)(NODES * ny), 1, p->rates, 1, changes, 1);
@@ -128,21 +140,26 @@ static pfaff_status take_piece(pfaff__sensitivity *p)
     double least = 16 * DBL_EPSILON * fabs(run->t) + 1e-14 * run->step_length;
     for (;;) {
         if (run->host.monitor && run->host.monitor(run->host.monitor_user, start) != PFAFF_OK)
-            return pfaff__fail(&p->run->trouble, PFAFF_E_CANCELLED, "the sensitivities were cancelled at t = %s", pfaff__show(start).text);
-        double h = state->next_length > 0.9 * rest ? rest : (start + pfaff__smaller(state->next_length, rest / 2)) - start, error;
-        h = h > 0 ? h : rest;
+            return pfaff__fail(&p->run->trouble, PFAFF_E_CANCELLED,
+                               "the sensitivities were cancelled at t = %s", pfaff__show(start).text);
+        double h = state->next_length > 0.9 * rest
+                       ? rest
+                       : (start + pfaff__smaller(state->next_length, rest / 2)) - start,
+               error;
+        h = h > 0 && rest > 4 * least ? h : rest;
         pfaff_status status = attempt(p, start, h, &error);
         error = status == PFAFF_OK ? error : INFINITY;
         double factor = fmin(fmax(0.8 * pow(error + 1e-30, -1.0 / 6), 0.1), 5);
-        bool is_good = error <= 1 || (rest <= least && error < INFINITY);
-        state->next_length = is_good && factor >= 1 ? pfaff__larger(h * factor, state->next_length) : h * factor;
+        bool is_good = rest <= 4 * least ? error < INFINITY : error <= 1 && h > least / 4;
+        state->next_length = pfaff__larger(h * factor, is_good && factor >= 1 ? state->next_length : least / 2);
         state->piece_length = is_good ? h : 0;
         if (is_good)
             return PFAFF_OK;
-        if (status == PFAFF_E_CANCELLED || h <= least)
+        if (status == PFAFF_E_CANCELLED || h <= least || rest <= 4 * least)
             return status != PFAFF_OK ? status
                                       : pfaff__fail(&p->run->trouble, PFAFF_E_SINGULAR,
-                                                    "the sensitivities grow beyond all bounds at t = %s", pfaff__show(start).text);
+                                                    "the sensitivities grow beyond all bounds at t = %s",
+                                                    pfaff__show(start).text);
     }
 }
 

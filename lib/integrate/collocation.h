@@ -30,7 +30,8 @@ void pfaff__correct_collocation(const pfaff__collocation *c, double h, const dou
 /* The error that a lasting error in the rate leaves after about a sixth of the step. Stiffness damps it. */
 void pfaff__damp_defect(const pfaff__collocation *c, double h, double *defect);
 /* Turns the rate at a share of the step into an estimate of the polynomial's error. */
-void pfaff__estimate_error(const pfaff__collocation *c, double h, const double *changes, double share, double *rate);
+void pfaff__estimate_error(const pfaff__collocation *c, double h, const double *changes, double share,
+                           double *rate);
 /* y = start + the polynomial at a share of the step. A null start is zero. */
 void pfaff__collocate(size_t ny, const double *start, const double *changes, double share, double *y);
 

@@ -187,7 +187,8 @@ static pfaff_status move(pfaff_integrator *run, double limit, double longest)
 {
     pfaff__finding finding = {0};
     double end = pfaff__smaller(run->replay.next, limit);
-    pfaff_status status = run->is_moreau ? fixed_step(run, end, &finding) : smooth_step(run, end, longest, &finding);
+    pfaff_status status =
+        run->is_moreau ? fixed_step(run, end, &finding) : smooth_step(run, end, longest, &finding);
     if (status != PFAFF_OK)
         return finds_way_out(run, status) ? pfaff__review_pace(run, limit) : status;
     pfaff__tell(run, (pfaff__moment){.kind = MOMENT_STEP});

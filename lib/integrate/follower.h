@@ -14,7 +14,7 @@ typedef struct {
         MOMENT_ARRIVAL,   /* a transition begins */
         MOMENT_DEPARTURE, /* it has led from past.y to y */
         MOMENT_RECALL,    /* or it has failed, and all is as it was */
-        MOMENT_REFUSAL, /* a new start or an edit has failed, and the run is where it was */
+        MOMENT_REFUSAL,   /* a new start or an edit has failed, and the run is where it was */
         /* The run is between states. */
         MOMENT_WRITTEN,   /* y is the start as written */
         MOMENT_ASSEMBLED, /* `assembly` has led from `guess` to y */

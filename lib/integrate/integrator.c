@@ -131,7 +131,8 @@ pfaff_status pfaff_integrator_create(pfaff_integrator **run, const pfaff_system 
                               .tableau = &pfaff__rk8,
                               .projects = true,
                               .tolerance = 1e-8,
-                              .needs_start = true, .replay.next = INFINITY,
+                              .needs_start = true,
+                              .replay.next = INFINITY,
                               .edited_time = NAN};
     for (size_t k = 0; k < system->m; k++)
         model.has_chetaev = model.has_chetaev || system->rows.at[k].kind == PFAFF_CHETAEV;

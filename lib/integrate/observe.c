@@ -17,7 +17,9 @@ pfaff_status pfaff__check_within_step(pfaff_integrator *run, double t)
 {
     if (t == run->t || (run->has_step && t >= run->step_start && t < run->t))
         return PFAFF_OK;
-    return pfaff__fail(&run->trouble, PFAFF_E_ARGUMENT, "t = %s is not within the last step, or a value has been set since", pfaff__show(t).text);
+    return pfaff__fail(&run->trouble, PFAFF_E_ARGUMENT,
+                       "t = %s is not within the last step, or a value has been set since",
+                       pfaff__show(t).text);
 }
 
 static pfaff_status look_at(pfaff_integrator *run, double t)

@@ -56,25 +56,28 @@ void pfaff__replay(pfaff_integrator *run, double t)
         size_t past = count_until(log, count, t), at = run->system->layout.offset[VAR_INPUT] + input;
         double given = run->equations.given[at];
         if (count > 0)
-            run->equations.setting[at] = past > 0 ? log[past - 1].value
-                                         : !isnan(given) ? given
-                                                         : run->equations.results[PROGRAM_SETTLE][run->system->parameters.count + input];
+            run->equations.setting[at] =
+                past > 0        ? log[past - 1].value
+                : !isnan(given) ? given
+                                : run->equations.results[PROGRAM_SETTLE][run->system->parameters.count + input];
         if (past < count)
             run->replay.next = pfaff__smaller(log[past].t, run->replay.next);
     }
 }
 
-static pfaff_status check_log(pfaff_integrator *run, const char *input, const double *times, const double *values,
-                              size_t count)
+static pfaff_status check_log(pfaff_integrator *run, const char *input, const double *times,
+                              const double *values, size_t count)
 {
     if (count > 0 && (!times || !values))
         return pfaff__fail(&run->message, PFAFF_E_ARGUMENT, "the times or the values for '%s' are NULL", input);
     for (size_t k = 0; k < count; k++) {
         if (!isfinite(times[k]) || !isfinite(values[k]))
-            return pfaff__fail(&run->message, PFAFF_E_ARGUMENT, "entry %zu of the log of '%s' is not finite", k + 1, input);
+            return pfaff__fail(&run->message, PFAFF_E_ARGUMENT, "entry %zu of the log of '%s' is not finite",
+                               k + 1, input);
         if (k > 0 && times[k] <= times[k - 1])
-            return pfaff__fail(&run->message, PFAFF_E_ARGUMENT, "the times in the log of '%s' must rise, but %s follows %s",
-                               input, pfaff__show(times[k]).text, pfaff__show(times[k - 1]).text);
+            return pfaff__fail(&run->message, PFAFF_E_ARGUMENT,
+                               "the times in the log of '%s' must rise, but %s follows %s", input,
+                               pfaff__show(times[k]).text, pfaff__show(times[k - 1]).text);
     }
     return PFAFF_OK;
 }
@@ -99,7 +102,8 @@ pfaff_status pfaff_integrator_replay(pfaff_integrator *run, const char *input, c
     if (status != PFAFF_OK || (status = check_log(run, input, times, values, count)) != PFAFF_OK)
         return status;
     if (quantity != PFAFF_INPUTS)
-        return pfaff__fail(&run->message, PFAFF_E_ARGUMENT, "'%s' is not an input, so it cannot follow a log", input);
+        return pfaff__fail(&run->message, PFAFF_E_ARGUMENT, "'%s' is not an input, so it cannot follow a log",
+                           input);
     size_t inputs = run->system->inputs.count, own;
     log_of(run, index, &own);
     size_t others = run->replay.block ? ends_in(run->replay.block)[inputs] - own : 0;

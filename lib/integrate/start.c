@@ -75,7 +75,8 @@ static pfaff_status assemble(pfaff_integrator *run, pfaff__assembly *assembly, d
         memcpy(y, guess, s->ny * sizeof *y);
     }
     if (status == PFAFF_OK)
-        pfaff__tell(run, (pfaff__moment){.kind = MOMENT_ASSEMBLED, .y = y, .guess = guess, .assembly = assembly});
+        pfaff__tell(run,
+                    (pfaff__moment){.kind = MOMENT_ASSEMBLED, .y = y, .guess = guess, .assembly = assembly});
     return status;
 }
 

@@ -96,7 +96,9 @@ static pfaff_status resolve(pfaff_integrator *run, pfaff__review *review, double
                                   .is_cornered = review->is_cornered,
                                   .may_drift = !run->projects,
                                   .impulses = run->events.impulses,
-                                  .happened = run->events.happened, .witness = tell_of_blow, .user = run};
+                                  .happened = run->events.happened,
+                                  .witness = tell_of_blow,
+                                  .user = run};
     run->events.is_marked = true;
     pfaff_status status = pfaff__resolve(&run->solver, &encounter);
     review->has_jumped |= encounter.struck;
@@ -170,7 +172,9 @@ pfaff_status pfaff__transition(pfaff_integrator *run, pfaff__cause cause)
     run->view = NULL;
     run->equations.setting[0] = run->t;
     bool contacts_change = note_arrivals(run, cause) || cause != CAUSE_MOTION;
-    pfaff__tell(run, (pfaff__moment){.kind = MOMENT_ARRIVAL, .is_located = cause == CAUSE_MOTION, .is_forced = cause >= CAUSE_TROUBLE});
+    pfaff__tell(run, (pfaff__moment){.kind = MOMENT_ARRIVAL,
+                                     .is_located = cause == CAUSE_MOTION,
+                                     .is_forced = cause >= CAUSE_TROUBLE});
     pfaff_status status = pfaff__solution_at(run, run->t, run->y);
     if (status == PFAFF_OK)
         status = pfaff__review_triggers(run, &review, run->y, 0, s->triggers.count);

@@ -105,7 +105,8 @@ void pfaff__carry_out_resets(const pfaff_integrator *run, const double *values, 
     const pfaff_system *s = run->system;
     for (size_t i = 0; i < s->triggers.count; i++) {
         const pfaff__trigger *trigger = &s->triggers.at[i];
-        for (size_t k = trigger->first_reset; run->is_due[i] && k < trigger->first_reset + trigger->resets; k++) {
+        for (size_t k = trigger->first_reset; run->is_due[i] && k < trigger->first_reset + trigger->resets;
+             k++) {
             pfaff__cell variable = pfaff__cell_of(&s->graph, s->resets.at[k].variable);
             y[s->layout.offset[variable.a] + variable.b] = values[k];
         }
@@ -120,7 +121,8 @@ static pfaff_status apply_resets(pfaff_integrator *run, pfaff__review *review, d
     pfaff_status status = pfaff__evaluate_law(e, PROGRAM_RESETS, y);
     for (size_t i = 0; i < s->triggers.count && status == PFAFF_OK; i++) {
         const pfaff__trigger *trigger = &s->triggers.at[i];
-        if (run->is_due[i] && !pfaff__finite(e->results[PROGRAM_RESETS] + trigger->first_reset, trigger->resets))
+        if (run->is_due[i] &&
+            !pfaff__finite(e->results[PROGRAM_RESETS] + trigger->first_reset, trigger->resets))
             return pfaff__not_finite(e, "a new value in event", trigger->name, trigger->place);
     }
     if (status != PFAFF_OK)

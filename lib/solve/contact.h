@@ -95,7 +95,7 @@ typedef struct {
     bool may_drift;     /* constraints are not kept to rounding */
     double *impulses;   /* by row; added to */
     uint16_t *happened; /* by row: a bit for each pfaff_event_kind */
-    bool struck; /* result: the velocities jumped */
+    bool struck;        /* result: the velocities jumped */
     void (*witness)(void *user, const pfaff__blow *blow);
     void *user;
 } pfaff__encounter;

@@ -37,7 +37,8 @@ static pfaff_status find_impulses(const instant *p, double elasticity, double ti
     for (size_t i = 0; i < p->s->contacts.count; i++) {
         const pfaff__contact *c = &p->s->contacts.at[i];
         const pfaff__gauge *g = &p->solver->gauge[i];
-        p->rebounds[i] = elasticity > 0 && g->role == ROLE_FREE && p->restitution[i] * fabs(p->e->slip[c->first]) > g->rest;
+        p->rebounds[i] =
+            elasticity > 0 && g->role == ROLE_FREE && p->restitution[i] * fabs(p->e->slip[c->first]) > g->rest;
         if (p->rebounds[i])
             p->bias[c->first] *= 1 + elasticity * p->restitution[i];
     }
@@ -75,7 +76,8 @@ static bool makes_energy(const instant *p)
 
 static void apply_impulses(const instant *p, const char *irregularity)
 {
-    p->encounter->witness(p->encounter->user, &(pfaff__blow){p->encounter->y, p->bias, p->rebounds, irregularity});
+    p->encounter->witness(p->encounter->user,
+                          &(pfaff__blow){p->encounter->y, p->bias, p->rebounds, irregularity});
     const double *x = pfaff__setting(p->e, VAR_ACCELERATION);
     for (size_t j = 0; j < p->s->n; j++)
         p->encounter->y[p->s->n + j] += x[j] * PFAFF__INSTANT;
@@ -125,7 +127,8 @@ static pfaff_status follow_curves(const instant *p)
             pfaff__solve_task(solver, &(pfaff__task){.y = p->encounter->y, .force = p->force, .bias = p->bias});
         if (status == PFAFF_OK)
             apply_impulses(p, "an impact strikes a constraint that is not linear in the velocities");
-        if (pfaff__largest(pfaff__setting(p->e, VAR_ACCELERATION), p->s->n) * PFAFF__INSTANT <= 1e-10 * p->fastest)
+        if (pfaff__largest(pfaff__setting(p->e, VAR_ACCELERATION), p->s->n) * PFAFF__INSTANT <=
+            1e-10 * p->fastest)
             break;
     }
     return status;

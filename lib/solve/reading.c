@@ -38,7 +38,8 @@ pfaff_status pfaff__take_readings(pfaff__solver *solver, const double *y, double
 
 static double vary_load(const pfaff__tangent *t, const pfaff__contact *c)
 {
-    const double *limit = pfaff__limits(t->solver) + c->first, *dlimit = t->v.dresults[PROGRAM_LIMITS] + c->first;
+    const double *limit = pfaff__limits(t->solver) + c->first,
+                 *dlimit = t->v.dresults[PROGRAM_LIMITS] + c->first;
     size_t at = t->v.e->system->layout.offset[VAR_MULTIPLIER] + c->first;
     double square = 0, growth = 0;
     for (size_t i = 0; i < c->rows; i++) {
@@ -53,16 +54,20 @@ static double vary_load(const pfaff__tangent *t, const pfaff__contact *c)
 static double vary_contact(const pfaff__tangent *t, const pfaff__contact *c, bool of_slip)
 {
     const pfaff_system *s = t->v.e->system;
-    const double *dgap = t->v.dresults[PROGRAM_ROWS] + s->jacobian.column.count + s->m + c->first, *dslip = dgap + s->m;
+    const double *dgap = t->v.dresults[PROGRAM_ROWS] + s->jacobian.column.count + s->m + c->first,
+                 *dslip = dgap + s->m;
     pfaff_mode mode = pfaff__mode_of(t->solver, c);
     if (of_slip)
         return cblas_ddot((int)c->rows, t->solver->regime.heading + c->first, 1, dslip, 1);
     if (c->law == LAW_ONE_SIDED)
-        return c->side * (mode == PFAFF_MODE_HOLDING ? t->v.dsetting[s->layout.offset[VAR_MULTIPLIER] + c->first]
-                          : c->has_gap               ? *dgap
-                                                     : *dslip);
+        return c->side * (mode == PFAFF_MODE_HOLDING
+                              ? t->v.dsetting[s->layout.offset[VAR_MULTIPLIER] + c->first]
+                          : c->has_gap ? *dgap
+                                       : *dslip);
     const double *dlimit = t->v.dresults[PROGRAM_LIMITS] + c->first;
-    return mode == PFAFF_MODE_HOLDING ? *dlimit - vary_load(t, c) : mode == PFAFF_MODE_SLIDING ? *dlimit : -*dlimit;
+    return mode == PFAFF_MODE_HOLDING   ? *dlimit - vary_load(t, c)
+           : mode == PFAFF_MODE_SLIDING ? *dlimit
+                                        : -*dlimit;
 }
 
 pfaff_status pfaff__vary_reading(pfaff__tangent *t, size_t index, const double *dy, double *change)

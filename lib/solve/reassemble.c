@@ -1,5 +1,5 @@
-/* The nearest point u has u - guess + G^T mu = 0, where G is the gradient of its equations. That and the equations
- * are differentiated: first for the positions, then for the velocities. */
+/* The nearest point u has u - guess + G^T mu = 0, where G is the gradient of its equations. That and the
+ * equations are differentiated: first for the positions, then for the velocities. */
 #include "solve/reassemble.h"
 #include <cblas.h>
 #include <lapacke.h>
@@ -46,7 +46,8 @@ size_t pfaff__reassembly_bytes(const pfaff_system *s)
 static void add_gradient(const problem *p, const equation *q, double factor, bool of_change, double *to)
 {
     const double *values = (of_change ? p->v->dresults : p->v->e->results)[q->program] + q->gradient;
-    const double *rounding = (q->program == PROGRAM_ROWS ? p->solver->row_rounding : p->solver->condition_rounding) + q->gradient;
+    const double *rounding =
+        (q->program == PROGRAM_ROWS ? p->solver->row_rounding : p->solver->condition_rounding) + q->gradient;
     for (size_t at = q->pattern->first.at[q->row]; at < q->pattern->first.at[q->row + 1]; at++) {
         uint32_t j = p->column[q->pattern->column.at[at]];
         if (j != PFAFF__NONE && factor != 0 && (of_change || !(fabs(values[at]) < 4 * rounding[at])))
@@ -70,12 +71,15 @@ static void select_level(problem *p, const pfaff__assembly *assembly, size_t lev
     for (size_t i = 0; i < s->n; i++)
         p->column[i] = assembly->held[p->first + i] ? PFAFF__NONE : (uint32_t)p->unknowns++;
     for (size_t k = 0; k < s->m; k++) {
-        if (assembly->levels[k] & (level ? PFAFF__VELOCITIES : PFAFF__POSITIONS) && (level || s->rows.at[k].kind == PFAFF_HOLONOMIC))
-            add_equation(p, (equation){PROGRAM_ROWS, &s->jacobian, k, s->jacobian.column.count + (1 + level) * s->m + k, 0, 0});
+        if (assembly->levels[k] & (level ? PFAFF__VELOCITIES : PFAFF__POSITIONS) &&
+            (level || s->rows.at[k].kind == PFAFF_HOLONOMIC))
+            add_equation(p, (equation){PROGRAM_ROWS, &s->jacobian, k,
+                                       s->jacobian.column.count + (1 + level) * s->m + k, 0, 0});
     }
     for (size_t k = 0; k < s->conditions.count && assembly->is_start; k++) {
         if (s->conditions.at[k].on_velocities == (level == 1))
-            add_equation(p, (equation){PROGRAM_CONDITIONS, &s->condition_gradient, k, k, s->conditions.count, 0});
+            add_equation(p,
+                         (equation){PROGRAM_CONDITIONS, &s->condition_gradient, k, k, s->conditions.count, 0});
     }
 }
 
@@ -157,10 +161,14 @@ static pfaff_status solve_level(problem *p, const double *guess, double *dy, boo
     const uint32_t *at = p->v->e->system->layout.offset;
     for (size_t k = at[VAR_PARAMETER]; k < at[VAR_INPUT]; k++) {
         if (p->v->e->setting[k] != 0)
-            size += 1e-4 * pfaff__largest(p->v->y + p->first, n) * fabs(p->v->dsetting[k] / p->v->e->setting[k]);
+            size +=
+                1e-4 * pfaff__largest(p->v->y + p->first, n) * fabs(p->v->dsetting[k] / p->v->e->setting[k]);
     }
-    size += p->first ? 1e-4 * pfaff__largest(p->v->y + n, n) * pfaff__largest(dy, n) / (pfaff__largest(p->v->y, n) + 1) : 0;
-    *fits = pfaff__finite(p->wanted, side) && pfaff__largest(p->wanted + p->unknowns, p->equations) <= 1e-6 * size;
+    size += p->first ? 1e-4 * pfaff__largest(p->v->y + n, n) * pfaff__largest(dy, n) /
+                           (pfaff__largest(p->v->y, n) + 1)
+                     : 0;
+    *fits =
+        pfaff__finite(p->wanted, side) && pfaff__largest(p->wanted + p->unknowns, p->equations) <= 1e-6 * size;
     return status;
 }
 

@@ -21,7 +21,8 @@ static double derivative(pfaff_integrator *run, const char *name)
 static void compare_with_differences(pfaff_integrator *plain, const char *name, double until, double within)
 {
     static const double place[] = {-2, -1, 1, 2}, weight[] = {1, -8, 8, -1};
-    double sum[MOST_COLUMNS] = {0}, row[MOST_COLUMNS] = {0}, exact[MOST_COLUMNS] = {0}, value = get(plain, name), stride = 2e-4;
+    double sum[MOST_COLUMNS] = {0}, row[MOST_COLUMNS] = {0}, exact[MOST_COLUMNS] = {0},
+           value = get(plain, name), stride = 2e-4;
     for (size_t k = 0; k <= COUNT(place); k++) {
         pfaff_integrator *run;
         assert_ok(pfaff_integrator_copy(&run, plain));
@@ -31,7 +32,8 @@ static void compare_with_differences(pfaff_integrator *plain, const char *name, 
         advance(run, until);
         if (k < COUNT(place))
             assert_ok(pfaff_integrator_get_all(run, PFAFF_COLUMNS, row, COUNT(row)));
-        else if (pfaff_integrator_sample_sensitivities(run, until, PFAFF_COLUMNS, 0, exact, COUNT(exact)) != PFAFF_OK)
+        else if (pfaff_integrator_sample_sensitivities(run, until, PFAFF_COLUMNS, 0, exact, COUNT(exact)) !=
+                 PFAFF_OK)
             fail_msg("%s", pfaff_integrator_message(run));
         for (size_t i = 0; i < COUNT(row) && k < COUNT(place); i++)
             sum[i] += weight[k] * row[i] / (12 * stride);
@@ -82,15 +84,19 @@ static void a_run_at_rest_has_neighbours_that_move(void **state)
 
 static void random_model(model_text *m, uint64_t *seed)
 {
-    append(m, "param a = %.3f, b = %.3f, c = a*b\ninput u = %.3f\ncoord x, y, z\n", uniform(seed, 0.8, 1.3), uniform(seed, 0.5, 1.5), uniform(seed, -1, 1));
+    append(m, "param a = %.3f, b = %.3f, c = a*b\ninput u = %.3f\ncoord x, y, z\n", uniform(seed, 0.8, 1.3),
+           uniform(seed, 0.5, 1.5), uniform(seed, -1, 1));
     append(m, "start x = 0.3*a, x' = b\nguess y = 0.7*b, z = 0.4, y' = c, z' = 0.2\n");
     append(m, "state w = x*y\nrate w = u - a*w + 0.1*x''\n");
-    append(m, "kinetic (a + %.3f*sin(y))*x'^2/2 + b*y'^2/2 + z'^2 + %.3f*x'*z'*cos(x)\n", uniform(seed, -0.3, 0.3), uniform(seed, -0.4, 0.4));
-    append(m, "potential c*y + b*exp(0.3*x*z) + x^2 + abs(z - 0.1*a)\ndissipation 0.1*c*(x' - z')^2\nforce w*cos(b*t) on x\n");
-    static const char *const constraints[] = {
-        "x^2 + a*y^2 + z^2 = 1 + 0.1*b*sin(t)", "z' = a*y*x' + 0.1*b", "z'^2 + y'^2 + 0.3*x'^2 = 2*c",
-        "[x^2 + y^2, z] = [a, 0.5*b*x*y]", "z = b*sin(x)\nconstraint d: (2 + x)*(z - b*sin(x)) = 0"};
-    append(m, "constraint k: %s\noutput mix = reaction(k, z)*atan2(y, 2 + a) + y''\n", constraints[pick(seed, COUNT(constraints))]);
+    append(m, "kinetic (a + %.3f*sin(y))*x'^2/2 + b*y'^2/2 + z'^2 + %.3f*x'*z'*cos(x)\n",
+           uniform(seed, -0.3, 0.3), uniform(seed, -0.4, 0.4));
+    append(m, "potential c*y + b*exp(0.3*x*z) + x^2 + abs(z - 0.1*a)\ndissipation 0.1*c*(x' - z')^2\nforce "
+              "w*cos(b*t) on x\n");
+    static const char *const constraints[] = {"x^2 + a*y^2 + z^2 = 1 + 0.1*b*sin(t)", "z' = a*y*x' + 0.1*b",
+                                              "z'^2 + y'^2 + 0.3*x'^2 = 2*c", "[x^2 + y^2, z] = [a, 0.5*b*x*y]",
+                                              "z = b*sin(x)\nconstraint d: (2 + x)*(z - b*sin(x)) = 0"};
+    append(m, "constraint k: %s\noutput mix = reaction(k, z)*atan2(y, 2 + a) + y''\n",
+           constraints[pick(seed, COUNT(constraints))]);
 }
 
 static void random_models_agree_with_differences(void **state)
@@ -111,21 +117,32 @@ static void contacts_agree_with_differences(void **state)
         double until;
     } cases[] = {
         {"param v = 5\ncoord x, y\nstart x = 0, y = -1, x' = v\nlagrangian (x'^2 + y'^2)/2 - 10*y\n"
-         "constraint string: x^2 + y^2 <= 1, restitution 0.3\n", "v", 1.25},
+         "constraint string: x^2 + y^2 <= 1, restitution 0.3\n",
+         "v", 1.25},
         {"param e = 0.7\ncoord x, y\nstart y = 1, x' = 1\nlagrangian (x'^2 + y'^2)/2 - 10*y\n"
-         "constraint floor: y >= 0.1*sin(3*t) + 0.2*e*x^2, restitution e - 0.02*x\n", "e", 1.2},
+         "constraint floor: y >= 0.1*sin(3*t) + 0.2*e*x^2, restitution e - 0.02*x\n",
+         "e", 1.2},
         {"param mu = 0.3\ncoord x, a\nstart x' = 3\nlagrangian x'^2/2 + a'^2/4 + x\n"
-         "constraint rolls: x' = a', limit 10*mu, sliding 8*mu\n", "mu", 1},
-        {"param k = 0.5\ncoord x\nkinetic x'^2/2\nforce k*t on x\nconstraint grip: x' = 0, limit 0.3, sliding 0.2\n", "k", 1},
-        {"param mu = 0.15\ncoord x, y, z\nstart z = 0.5, x' = 3, y' = 1\nlagrangian x'^2/2 + y'^2 + z'^2/2 - 10*z + y\n"
+         "constraint rolls: x' = a', limit 10*mu, sliding 8*mu\n",
+         "mu", 1},
+        {"param k = 0.5\ncoord x\nkinetic x'^2/2\nforce k*t on x\nconstraint grip: x' = 0, limit 0.3, sliding "
+         "0.2\n",
+         "k", 1},
+        {"param mu = 0.15\ncoord x, y, z\nstart z = 0.5, x' = 3, y' = 1\nlagrangian x'^2/2 + y'^2 + z'^2/2 - "
+         "10*z + y\n"
          "constraint floor: z >= 0, restitution 0.4\n"
-         "constraint rub: [x', y'] = 0, limit mu*lambda(floor)*[1, 0.7]\n", "mu", 0.9},
+         "constraint rub: [x', y'] = 0, limit mu*lambda(floor)*[1, 0.7]\n",
+         "mu", 0.9},
         {"param mu = 0.4\ncoord x, y\nstart x' = 2, y' = 1\nlagrangian x'^2/2 + y'^2 + y\n"
-         "constraint rub: [x', y'] = 0, limit 10*mu\n", "mu", 2},
-        {"param k = 2\ncoord x\nstart x = 1\nstate z = 0\nlagrangian x'^2/2 - k*x^2/2\nforce z - k*sign(x)/4 on x\n"
-         "event half: x = 0.5, set z = z + 0.1*x'' + t/k\n", "k", 2.5},
+         "constraint rub: [x', y'] = 0, limit 10*mu\n",
+         "mu", 2},
+        {"param k = 2\ncoord x\nstart x = 1\nstate z = 0\nlagrangian x'^2/2 - k*x^2/2\nforce z - k*sign(x)/4 "
+         "on x\n"
+         "event half: x = 0.5, set z = z + 0.1*x'' + t/k\n",
+         "k", 2.5},
         {"param s = 0.5\ncoord x, y\nstart x' = 1\nkinetic x'^2/2 + y'^2\npotential x^2\n"
-         "constraint clutch: x' = y', while t > s\n", "s", 1},
+         "constraint clutch: x' = y', while t > s\n",
+         "s", 1},
     };
     for (size_t k = 0; k < COUNT(cases); k++)
         compare_with_differences(run_of(cases[k].model), cases[k].name, cases[k].until, 2e-6);
@@ -147,7 +164,8 @@ static void callbacks_have_sensitivities_too(void **state)
 {
     pfaff_system *system;
     assert_ok(pfaff_system_create(&system, NULL));
-    pfaff_system_add_text(system, "param k = 2\ncoord x, y\nstart x = 1\nguess y = 1\nkinetic (x'^2 + y'^2)/2\n");
+    pfaff_system_add_text(system,
+                          "param k = 2\ncoord x, y\nstart x = 1\nguess y = 1\nkinetic (x'^2 + y'^2)/2\n");
     pfaff_system_add_dynamics(system, NULL, spring, NULL, NULL);
     pfaff_system_add_holonomic(system, "ring", 1, circle, NULL, NULL, NULL);
     assert_ok(pfaff_system_compile(system));
@@ -162,8 +180,11 @@ static void what_has_no_derivative_says_so(void **state)
         const char *model, *name, *reason;
     } cases[] = {
         {"param tilt = 0\ncoord y, a\nstart y = 1, a = tilt\nlagrangian y'^2/2 + a'^2 - 10*y\n"
-         "constraint left: y - a >= 0, restitution 0.5\nconstraint right: y + a >= 0, restitution 0.5\n", "tilt", "'tilt'"},
-        {"param l = 1\ncoord y, x\nstart x = 0.6, y = 0.8\nkinetic x'^2 + y'^2\nconstraint rod: x^2 + y^2 = l^2\n", "l", "contradict"},
+         "constraint left: y - a >= 0, restitution 0.5\nconstraint right: y + a >= 0, restitution 0.5\n",
+         "tilt", "'tilt'"},
+        {"param l = 1\ncoord y, x\nstart x = 0.6, y = 0.8\nkinetic x'^2 + y'^2\nconstraint rod: x^2 + y^2 = "
+         "l^2\n",
+         "l", "contradict"},
         {"coord y\nlagrangian y'^2/2 - y\nconstraint floor: y >= 0\n", "y", "'floor'"},
     };
     for (size_t k = 0; k < COUNT(cases); k++) {
@@ -178,7 +199,8 @@ static void what_has_no_derivative_says_so(void **state)
 
 static void following_changes_no_result_and_copies_go_on_alike(void **state)
 {
-    pfaff_integrator *plain = run_of_example("pendulum"), *run = sensing(run_of_example("pendulum"), "l"), *copy;
+    pfaff_integrator *plain = run_of_example("pendulum"), *run = sensing(run_of_example("pendulum"), "l"),
+                     *copy;
     advance(run, 1);
     advance(plain, 1);
     assert_ok(pfaff_integrator_copy(&copy, run));
