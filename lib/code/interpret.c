@@ -6,7 +6,7 @@
 __attribute__((always_inline)) static inline double value_of(pfaff__cell cell, const double *y,
                                                              const double *setting, const double *work)
 {
-    if (cell.op == OP_NUMBER)
+    if (pfaff__is_literal(cell.op))
         return cell.value;
     if (cell.op == OP_VARIABLE)
         return cell.a == PFAFF__IN_Y ? y[cell.b] : setting[cell.b];
@@ -53,7 +53,7 @@ static bool rounds(pfaff__cell cell, const double *work)
 {
     if (cell.op == OP_ADD || cell.op == OP_SUB || cell.op == OP_MUL)
         return !is_zero_or_unit(work[cell.a]) || !is_zero_or_unit(work[cell.b]);
-    return cell.op == OP_DIV || cell.op == OP_SQRT || pfaff__is_call(cell.op);
+    return cell.op == OP_DIV || cell.op == OP_SQRT || (pfaff__is_call(cell.op) && cell.op < OP_SELECT);
 }
 
 void pfaff__tape_jitter(const pfaff__tape *tape, const double *y, double *out, const double *setting,
@@ -76,6 +76,10 @@ static double inherited_error(pfaff__cell cell, double result, const double *wor
     case OP_SIGN:
     case OP_LESS:
     case OP_AT_MOST:
+    case OP_FENCE:
+    case OP_SHIFT:
+    case OP_PIECE:
+    case OP_ENTRY:
         return 0;
     case OP_SELECT:
         return a != 0 ? db : bounds[cell.c];

@@ -7,7 +7,7 @@
 
 /* Beyond the tape's own: a*b + c with signs, both of sine (here) and cosine (slot b) or the reverse, nothing.
  */
-enum { OP_FUSED = OP_SELECT + 1, OP_SINCOS, OP_COSSIN, OP_SKIP };
+enum { OP_FUSED = OP_COUNT, OP_SINCOS, OP_COSSIN, OP_SKIP };
 enum { SPARE = PFAFF__SPARE_REGISTER };
 
 typedef struct {
@@ -25,6 +25,12 @@ typedef struct {
     pfaff__registers r;
 } emitter;
 
+/* A table's address and the offset of an entry go into the code. */
+static unsigned operands_read(unsigned op)
+{
+    return op == OP_SHIFT || op == OP_PIECE ? 2 : op > OP_SELECT ? 1 : pfaff__arity(op);
+}
+
 static void read_tape(emitter *e, uint32_t *readers)
 {
     const pfaff__tape *tape = e->tape;
@@ -36,7 +42,7 @@ static void read_tape(emitter *e, uint32_t *readers)
         if (i < tape->fixed || cell.op == OP_VARIABLE)
             continue;
         in->op = (uint8_t)cell.op;
-        in->arity = (uint8_t)pfaff__arity(cell.op);
+        in->arity = (uint8_t)operands_read(cell.op);
         for (unsigned k = 0; k < in->arity; k++)
             readers[in->operand[k] = pfaff__operand(cell, k)]++;
     }
@@ -204,6 +210,12 @@ static void emit_sign(emitter *e, unsigned to, unsigned a)
     keep_nan(e, to, a, a);
 }
 
+static void emit_entry(emitter *e, unsigned to, unsigned index, pfaff__cell cell)
+{
+    const double *entries = (const double *)pfaff__spline_of(e->tape->code[cell.b].value)->piece;
+    pfaff__x86_load_entry(&e->x, to, entries + (size_t)e->tape->code[cell.c].value, index);
+}
+
 /* The rarer operations, on registers only. */
 static unsigned emit_other(emitter *e, const instruction *in)
 {
@@ -235,6 +247,12 @@ static unsigned emit_other(emitter *e, const instruction *in)
         pfaff__x86_vex(&e->x, X86_BLEND, to, from[2], pfaff__xmm(from[1]));
         pfaff__x86_byte(&e->x, SPARE << 4);
         break;
+    case OP_FENCE: /* all bits set make a NaN */
+        compare(e, to, a, constant(X86_ZERO), X86_IF_EQUAL);
+        break;
+    case OP_ENTRY:
+        emit_entry(e, to, a, e->tape->code[in - e->code]);
+        break;
     default:
         compare(e, to, a, pfaff__xmm(from[1]), in->op == OP_LESS ? X86_IF_LESS : X86_IF_AT_MOST);
         pfaff__x86_vex(&e->x, X86_AND, to, to, constant(X86_ONE));
@@ -247,6 +265,8 @@ static uintptr_t function_of(unsigned op)
     double (*const functions[])(double) = {sin, cos, tan, asin, acos, atan, sinh, cosh, tanh, exp, log};
     if (op == OP_POW || op == OP_ATAN2)
         return op == OP_POW ? (uintptr_t)pow : (uintptr_t)pfaff__atan2;
+    if (op == OP_SHIFT || op == OP_PIECE)
+        return op == OP_SHIFT ? (uintptr_t)pfaff__spline_shift : (uintptr_t)pfaff__spline_piece;
     return op <= OP_LOG ? (uintptr_t)functions[op - OP_SIN] : (uintptr_t)sincos;
 }
 

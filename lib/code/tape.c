@@ -1,4 +1,5 @@
 #include "code/tape.h"
+#include "code/expand.h"
 
 /* A call costs every register, so calls go first, before there is much to lose. */
 static void schedule(pfaff__graph *g, const pfaff__node *roots, size_t count, pfaff__nodes *order)
@@ -36,6 +37,10 @@ pfaff__tape pfaff__tape_record(pfaff__graph *g, pfaff__heap *heap, const pfaff__
 {
     pfaff__nodes *order = &g->order;
     schedule(g, roots, count, order);
+    pfaff__node *expanded = pfaff__expand_tables(g, roots, count);
+    bool has_tables = expanded;
+    if (has_tables)
+        schedule(g, roots = expanded, count, order);
     pfaff__cell *code = PFAFF__NEW(heap, pfaff__cell, order->count);
     uint32_t *output = PFAFF__NEW(heap, uint32_t, count);
     uint32_t *slot = pfaff__take_raw(g->heap, g->cells.count, sizeof *slot);
@@ -52,6 +57,11 @@ pfaff__tape pfaff__tape_record(pfaff__graph *g, pfaff__heap *heap, const pfaff__
     for (size_t i = 0; i < count; i++)
         output[i] = slot[roots[i]];
     pfaff__give_back(g->heap, slot);
-    return (pfaff__tape){
-        .code = code, .output = output, .fixed = fixed, .length = order->count, .outputs = count};
+    pfaff__give_back(g->heap, expanded);
+    return (pfaff__tape){.code = code,
+                         .output = output,
+                         .fixed = fixed,
+                         .length = order->count,
+                         .outputs = count,
+                         .has_tables = has_tables};
 }

@@ -19,6 +19,7 @@ typedef struct {
     const pfaff__cell *code;
     const uint32_t *output;
     size_t fixed, length, outputs;
+    bool has_tables;
 } pfaff__tape;
 
 pfaff__tape pfaff__tape_record(pfaff__graph *g, pfaff__heap *heap, const pfaff__layout *layout,
@@ -66,7 +67,7 @@ void pfaff__slice_run(const pfaff__tape *tape, const pfaff__slices *slices, size
 
 static inline bool pfaff__is_call(unsigned op)
 {
-    return (op >= OP_SIN && op <= OP_LOG) || op == OP_POW || op == OP_ATAN2;
+    return (op >= OP_SIN && op <= OP_LOG) || op == OP_POW || op == OP_ATAN2 || op == OP_SHIFT || op == OP_PIECE;
 }
 
 #endif

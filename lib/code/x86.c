@@ -83,6 +83,18 @@ void pfaff__x86_call(pfaff__x86 *x, uintptr_t function)
     put(x, call_rax, sizeof call_rax);
 }
 
+void pfaff__x86_load_entry(pfaff__x86 *x, unsigned to, const double *entries, unsigned index)
+{
+    static const uint8_t load_rcx[] = {0x48, 0xB9};
+    /* vmovsd to, [rcx + 8 rax] */
+    const uint8_t load[] = {0xC5, (uint8_t)((to < 8) << 7 | 0x7B), 0x10, (uint8_t)((to & 7) << 3 | 4), 0xC1};
+    uint64_t target = (uintptr_t)entries;
+    pfaff__x86_vex(x, X86_TRUNCATE, 0, 0, pfaff__xmm(index)); /* to eax */
+    put(x, load_rcx, sizeof load_rcx);
+    put(x, &target, sizeof target);
+    put(x, load, sizeof load);
+}
+
 void pfaff__x86_pass_slots(pfaff__x86 *x, uint32_t first, uint32_t second)
 {
     enum { RSI = 6, RDI = 7 };

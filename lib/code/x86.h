@@ -34,6 +34,7 @@ typedef enum {
     X86_LOAD = 0x1310,
     X86_STORE = 0x1311,
     X86_MOVE = 0x1128,
+    X86_TRUNCATE = 0x132C, /* to a general register */
     X86_SQRT = 0x1351,
     X86_AND = 0x1154,
     X86_OR = 0x1156,
@@ -51,7 +52,7 @@ typedef enum {
 } pfaff__x86_opcode;
 
 enum { X86_MINUS_ADDEND = 2, X86_MINUS_PRODUCT = 4 }; /* added to a fused opcode */
-enum { X86_IF_LESS = 1, X86_IF_AT_MOST = 2, X86_IF_UNORDERED = 3, X86_IF_UNEQUAL = 4 };
+enum { X86_IF_EQUAL, X86_IF_LESS, X86_IF_AT_MOST, X86_IF_UNORDERED, X86_IF_UNEQUAL };
 
 static inline pfaff__x86_operand pfaff__xmm(unsigned number)
 {
@@ -64,6 +65,8 @@ void pfaff__x86_byte(pfaff__x86 *x, unsigned byte);
 /* `first` is 0 for loads, stores and moves. */
 void pfaff__x86_vex(pfaff__x86 *x, unsigned opcode, unsigned to, unsigned first, pfaff__x86_operand last);
 void pfaff__x86_call(pfaff__x86 *x, uintptr_t function);
+/* Loads entries[i], where register `index` holds i as a double. */
+void pfaff__x86_load_entry(pfaff__x86 *x, unsigned to, const double *entries, unsigned index);
 /* Passes the addresses of two work slots as the first two pointer arguments. */
 void pfaff__x86_pass_slots(pfaff__x86 *x, uint32_t first, uint32_t second);
 

@@ -225,6 +225,8 @@ pfaff__node pfaff__make(pfaff__graph *g, pfaff__op op, pfaff__node a, pfaff__nod
     default:
         break;
     }
+    if (op > OP_SELECT)
+        return pfaff__intern(g, op, a, b, c);
     if (pfaff__arity(op) == 1)
         return pfaff__call(g, op, a);
     if (pfaff__is_number(g, a) && pfaff__is_number(g, b))

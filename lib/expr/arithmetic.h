@@ -2,7 +2,7 @@
 #ifndef PFAFF_EXPR_ARITHMETIC_H
 #define PFAFF_EXPR_ARITHMETIC_H
 
-#include "expr/graph.h"
+#include "expr/spline.h"
 #include <math.h>
 
 static inline double pfaff__sign(double a)
@@ -46,6 +46,8 @@ static inline __attribute__((always_inline)) double pfaff__compute(unsigned op, 
     case OP_POW: return pow(a, b);
     case OP_ATAN2: return pfaff__atan2(a, b);
     case OP_SELECT: return a != 0 ? b : c;
+    case OP_FENCE: return a != 0 ? 0 : NAN;
+    case OP_SPLINE: case OP_SHIFT: case OP_PIECE: case OP_ENTRY: return pfaff__look_up(op, a, b, c);
     default: return NAN;
     }
     /* clang-format on */

@@ -1,4 +1,5 @@
 #include "expr/derivative.h"
+#include "expr/spline.h"
 
 static pfaff__node square(pfaff__graph *g, pfaff__node a)
 {
@@ -21,6 +22,13 @@ static pfaff__node slope_of_angle(pfaff__graph *g, pfaff__cell cell, unsigned wh
 {
     pfaff__node first = square(g, cell.a), weight = inverse(g, pfaff__add(g, first, square(g, cell.b)));
     return pfaff__mul(g, which == 0 ? cell.b : pfaff__neg(g, cell.a), weight);
+}
+
+static pfaff__node slope_of_spline(pfaff__graph *g, pfaff__cell cell)
+{
+    double order = pfaff__cell_of(g, cell.c).value + 1;
+    return order > PFAFF__DEGREE ? PFAFF__ZERO
+                                 : pfaff__intern(g, OP_SPLINE, cell.a, cell.b, pfaff__number(g, order));
 }
 
 /* The derivative of a node by one operand. Branches are dealt with apart. */
@@ -50,6 +58,7 @@ static pfaff__node slope(pfaff__graph *g, pfaff__node node, unsigned which)
     case OP_DIV: return pfaff__mul(g, which == 0 ? one : pfaff__neg(g, node), inverse(g, cell.b));
     case OP_POW: return slope_of_power(g, node, cell, which);
     case OP_ATAN2: return slope_of_angle(g, cell, which);
+    case OP_SPLINE: return slope_of_spline(g, cell);
     default: return PFAFF__ZERO;
     }
     /* clang-format on */

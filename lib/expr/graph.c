@@ -62,6 +62,14 @@ pfaff__node pfaff__variable(pfaff__graph *g, pfaff__kind kind, size_t index)
         g, (pfaff__cell){.op = OP_VARIABLE, .uses = (uint16_t)USES(kind), .a = kind, .b = (pfaff__node)index});
 }
 
+pfaff__node pfaff__table(pfaff__graph *g, const struct pfaff__spline *spline)
+{
+    pfaff__cell cell = {.op = OP_TABLE};
+    const void *address = spline;
+    memcpy(&cell.value, &address, sizeof address);
+    return find_or_add(g, cell);
+}
+
 pfaff__node pfaff__intern(pfaff__graph *g, pfaff__op op, pfaff__node a, pfaff__node b, pfaff__node c)
 {
     unsigned uses = op == OP_RATE ? USES_RATE : pfaff__uses(g, a) | pfaff__uses(g, b) | pfaff__uses(g, c);

@@ -18,6 +18,7 @@ typedef enum {
     OP_NUMBER,
     OP_VARIABLE, /* a: its kind, b: its index */
     OP_RATE,     /* the time derivative of leaf a, which only the finished system can tell */
+    OP_TABLE,    /* a spline: see spline.h */
     /* one operand */
     OP_NEG,
     OP_ABS,
@@ -47,6 +48,13 @@ typedef enum {
     OP_ATAN2,
     /* three: b where a is not 0, else c */
     OP_SELECT,
+    /* three, of which b is a table */
+    OP_FENCE,  /* 0 where a is not 0, else NaN; c is the argument to blame */
+    OP_SPLINE, /* its derivative of order c at a. A tape has a polynomial on the next three instead. */
+    OP_SHIFT,  /* the whole periods in a */
+    OP_PIECE,  /* where the piece for a begins among its doubles */
+    OP_ENTRY,  /* its double a + c */
+    OP_COUNT
 } pfaff__op;
 
 typedef enum {
@@ -108,6 +116,12 @@ static inline unsigned pfaff__arity(unsigned op)
     return (unsigned)(op >= OP_NEG) + (unsigned)(op >= OP_ADD) + (unsigned)(op >= OP_SELECT);
 }
 
+/* True for the leaves that carry their value. */
+static inline bool pfaff__is_literal(unsigned op)
+{
+    return op == OP_NUMBER || op == OP_TABLE;
+}
+
 static inline pfaff__node pfaff__operand(pfaff__cell cell, unsigned which)
 {
     return which == 0 ? cell.a : which == 1 ? cell.b : cell.c;
@@ -146,6 +160,8 @@ void pfaff__graph_copy(pfaff__graph *g, pfaff__heap *heap, const pfaff__graph *o
 void pfaff__graph_trim(pfaff__graph *g);
 pfaff__node pfaff__number(pfaff__graph *g, double value);
 pfaff__node pfaff__variable(pfaff__graph *g, pfaff__kind kind, size_t index);
+struct pfaff__spline;
+pfaff__node pfaff__table(pfaff__graph *g, const struct pfaff__spline *spline);
 /* The node exactly as given, with no simplification. Unused operands are zero. */
 pfaff__node pfaff__intern(pfaff__graph *g, pfaff__op op, pfaff__node a, pfaff__node b, pfaff__node c);
 void pfaff__map_set(pfaff__graph *g, pfaff__map *map, pfaff__node node, pfaff__node image);

@@ -37,7 +37,7 @@ static double value_of(matrix *k, pfaff__node node)
 {
     while (k->values.count <= node) {
         pfaff__cell cell = pfaff__cell_of(k->g, (pfaff__node)k->values.count);
-        double value = cell.op == OP_NUMBER ? cell.value : NAN;
+        double value = pfaff__is_literal(cell.op) ? cell.value : NAN;
         const double *known = PFAFF__RESERVE(k->heap, k->values, k->values.count + 1);
         if (cell.op == OP_VARIABLE && cell.a < VAR_ACCELERATION)
             value = (cell.a <= VAR_STATE ? k->y : k->e->setting)[k->e->system->layout.offset[cell.a] + cell.b];

@@ -1,4 +1,5 @@
 #include "system/equations.h"
+#include "system/range.h"
 #include <string.h>
 
 void pfaff__equations_carve(pfaff__equations *e, pfaff__carver *carver)
@@ -45,12 +46,29 @@ pfaff_status pfaff__blame(pfaff__equations *e, pfaff_status status, const pfaff_
     return status;
 }
 
-pfaff_status pfaff__not_finite(pfaff__equations *e, const char *role, const char *name, pfaff__place place)
+static pfaff_status not_finite(pfaff__equations *e, const char *role, const char *name, pfaff__place place)
 {
     pfaff__fail(e->message, PFAFF_E_NONFINITE, "%s ", role);
     pfaff__append_origin(e->message, name, place);
     pfaff__append(e->message, " is not finite at t = %s", pfaff__when(e).text);
     return PFAFF_E_NONFINITE;
+}
+
+/* Events are judged on programs that have just been interpreted. */
+pfaff_status pfaff__not_finite(pfaff__equations *e, const char *role, const char *name, pfaff__place place)
+{
+    for (size_t i = 0; i < e->system->triggers.count; i++) {
+        const pfaff__trigger *event = &e->system->triggers.at[i];
+        if (event->name != name)
+            continue;
+        if (pfaff__blame_table(e, PROGRAM_TRIGGERS, i, NULL))
+            return PFAFF_E_NONFINITE;
+        for (size_t k = 0; k < event->resets && !isnan(e->results[PROGRAM_TRIGGERS][i]); k++) {
+            if (pfaff__blame_table(e, PROGRAM_RESETS, event->first_reset + k, NULL))
+                return PFAFF_E_NONFINITE;
+        }
+    }
+    return not_finite(e, role, name, place);
 }
 
 pfaff_status pfaff__equations_settle(pfaff__equations *e)
@@ -61,9 +79,11 @@ pfaff_status pfaff__equations_settle(pfaff__equations *e)
     pfaff__tape_prepare(tape, e->given, e->work[PROGRAM_SETTLE]);
     pfaff__tape_run(tape, e->given, values, e->given, e->work[PROGRAM_SETTLE]);
     size_t bad = pfaff__first_nonfinite(values, tape->outputs), count = s->parameters.count;
+    if (bad < tape->outputs && pfaff__blame_table(e, PROGRAM_SETTLE, bad, NULL))
+        return PFAFF_E_NONFINITE;
     if (bad < tape->outputs) {
         const pfaff__entity *entity = bad < count ? &s->parameters.at[bad] : &s->inputs.at[bad - count];
-        return pfaff__not_finite(e, bad < count ? "parameter" : "input", entity->name, entity->place);
+        return not_finite(e, bad < count ? "parameter" : "input", entity->name, entity->place);
     }
     memcpy(pfaff__setting(e, VAR_PARAMETER), values, tape->outputs * sizeof *values);
     for (unsigned p = PROGRAM_START; p < PROGRAMS; p++)
@@ -87,7 +107,8 @@ void pfaff__evaluate(pfaff__equations *e, pfaff__program program, const double *
     else if (e->jitter)
         pfaff__tape_jitter(&e->system->tape[program], y, e->results[program], e->setting, e->work[program],
                            e->jitter);
-    else if (e->native && e->native[program].run)
+    else if (e->native && e->native[program].run &&
+             !(program == PROGRAM_RESETS && e->system->tape[program].has_tables))
         e->native[program].run(y, e->results[program], e->setting, e->work[program]);
     else
         pfaff__tape_run(&e->system->tape[program], y, e->results[program], e->setting, e->work[program]);
@@ -106,6 +127,10 @@ pfaff_status pfaff__evaluate_law(pfaff__equations *e, pfaff__program program, co
         return PFAFF_OK;
     pfaff_status status = pfaff__call_signals(e, y);
     pfaff__evaluate(e, program, y);
+    const pfaff__tape *tape = &e->system->tape[program];
+    if (program == PROGRAM_SWITCHES && tape->has_tables && !pfaff__finite(e->results[program], tape->outputs) &&
+        pfaff__blame_table(e, program, PFAFF__NONE, y))
+        return PFAFF_E_NONFINITE;
     return status;
 }
 
@@ -117,8 +142,10 @@ pfaff_status pfaff__evaluate_limits(pfaff__equations *e, const double *y)
     pfaff_status status = pfaff__evaluate_law(e, PROGRAM_LIMITS, y);
     size_t bad = pfaff__finite(limits, count) ? count : pfaff__first_nonfinite(limits, count);
     if (status == PFAFF_OK && bad < count) {
+        if (pfaff__blame_table(e, PROGRAM_LIMITS, bad, y))
+            return PFAFF_E_NONFINITE;
         const pfaff_constraint *c = s->rows.at[bad < s->m ? bad : bad - s->m].constraint;
-        return pfaff__not_finite(e, "the limit of", c->name, c->place);
+        return not_finite(e, "the limit of", c->name, c->place);
     }
     /* A norm has no slope at zero, and any slope will do there. */
     for (size_t i = count; s->limits_are_curved && i < s->tape[PROGRAM_LIMITS].outputs; i++)
@@ -142,7 +169,16 @@ static void excuse_idle_rows(pfaff__equations *e)
     }
 }
 
-static pfaff_status check_rows(pfaff__equations *e)
+static pfaff_status blame_row(pfaff__equations *e, const double *y, const double *result, const char *role)
+{
+    const pfaff_system *s = e->system;
+    size_t index = (size_t)(result - e->jacobian);
+    const pfaff_constraint *c = s->rows.at[pfaff__row_of_result(&s->jacobian, index)].constraint;
+    return pfaff__blame_table(e, PROGRAM_ROWS, index, y) ? PFAFF_E_NONFINITE
+                                                         : not_finite(e, role, c->name, c->place);
+}
+
+static pfaff_status check_rows(pfaff__equations *e, const double *y)
 {
     const pfaff_system *s = e->system;
     size_t count = s->jacobian.column.count + 3 * s->m;
@@ -151,39 +187,42 @@ static pfaff_status check_rows(pfaff__equations *e)
     for (size_t i = 0; i < s->contacts.count; i++) { /* a gap that is not known is not open */
         const pfaff__contact *c = &s->contacts.at[i];
         if (c->constraint->condition == PFAFF__NONE && !isfinite(e->gap[c->first]))
-            return pfaff__not_finite(e, "constraint", c->name, c->constraint->place);
+            return pfaff__blame_table(e, PROGRAM_ROWS, (size_t)(e->gap + c->first - e->jacobian), y)
+                       ? PFAFF_E_NONFINITE
+                       : not_finite(e, "constraint", c->name, c->constraint->place);
     }
     excuse_idle_rows(e);
     size_t gap = pfaff__first_nonfinite(e->gap, s->m), bad = pfaff__first_nonfinite(e->jacobian, count);
     if (bad == count)
         return PFAFF_OK;
-    size_t row = gap < s->m ? gap : pfaff__row_of_result(&s->jacobian, bad);
-    const pfaff_constraint *c = s->rows.at[row].constraint;
-    return pfaff__not_finite(e, gap < s->m ? "constraint" : "a derivative of constraint", c->name, c->place);
+    return gap < s->m ? blame_row(e, y, e->gap + gap, "constraint")
+                      : blame_row(e, y, e->jacobian + bad, "a derivative of constraint");
 }
 
-static pfaff_status check_inertia(pfaff__equations *e)
+static pfaff_status check_inertia(pfaff__equations *e, const double *y)
 {
     const pfaff_system *s = e->system;
     size_t entries = s->mass.column.count, bad = pfaff__first_nonfinite(e->mass, entries + s->n);
     if (bad == entries + s->n)
         return PFAFF_OK;
+    if (pfaff__blame_table(e, PROGRAM_INERTIA, bad, y))
+        return PFAFF_E_NONFINITE;
     size_t i = pfaff__row_of_result(&s->mass, bad);
-    return pfaff__not_finite(e, bad < entries ? "the inertia of" : "the force on", s->coordinates.at[i].name,
-                             (pfaff__place){0});
+    return not_finite(e, bad < entries ? "the inertia of" : "the force on", s->coordinates.at[i].name,
+                      (pfaff__place){0});
 }
 
 pfaff_status pfaff__evaluate_motion(pfaff__equations *e, const double *y, bool with_bias)
 {
     size_t bad = pfaff__first_nonfinite(y, e->system->ny);
     if (bad < e->system->ny)
-        return pfaff__not_finite(e, "the value of", pfaff__name_in_y(e->system, bad), (pfaff__place){0});
+        return not_finite(e, "the value of", pfaff__name_in_y(e->system, bad), (pfaff__place){0});
     pfaff_status status = pfaff__evaluate_rows(e, y, with_bias);
     if (status == PFAFF_OK)
-        status = check_rows(e);
+        status = check_rows(e, y);
     if (status == PFAFF_OK)
         status = pfaff__evaluate_inertia(e, y);
-    return status == PFAFF_OK ? check_inertia(e) : status;
+    return status == PFAFF_OK ? check_inertia(e, y) : status;
 }
 
 pfaff_status pfaff__evaluate_rates(pfaff__equations *e, const double *y, double *rates)
@@ -192,9 +231,10 @@ pfaff_status pfaff__evaluate_rates(pfaff__equations *e, const double *y, double 
     pfaff__evaluate(e, PROGRAM_RATES, y);
     memcpy(rates, e->results[PROGRAM_RATES], states->count * sizeof *rates);
     size_t bad = pfaff__first_nonfinite(rates, states->count);
-    return bad < states->count
-               ? pfaff__not_finite(e, "the rate of", states->at[bad].name, states->at[bad].place)
-               : PFAFF_OK;
+    if (bad < states->count && pfaff__blame_table(e, PROGRAM_RATES, bad, y))
+        return PFAFF_E_NONFINITE;
+    return bad < states->count ? not_finite(e, "the rate of", states->at[bad].name, states->at[bad].place)
+                               : PFAFF_OK;
 }
 
 pfaff_status pfaff__evaluate_outputs(pfaff__equations *e, const double *y)
@@ -207,9 +247,11 @@ pfaff_status pfaff__evaluate_outputs(pfaff__equations *e, const double *y)
     size_t bad = pfaff__first_nonfinite(values, outputs->count + 1);
     if (status != PFAFF_OK || bad > outputs->count)
         return status;
+    if (pfaff__blame_table(e, PROGRAM_OUTPUTS, bad, y))
+        return PFAFF_E_NONFINITE;
     if (bad == outputs->count)
-        return pfaff__not_finite(e, "the column", "energy", (pfaff__place){0});
-    return pfaff__not_finite(e, "output", outputs->at[bad].name, outputs->at[bad].place);
+        return not_finite(e, "the column", "energy", (pfaff__place){0});
+    return not_finite(e, "output", outputs->at[bad].name, outputs->at[bad].place);
 }
 
 pfaff_status pfaff__check_requirements(pfaff__equations *e, const double *y)

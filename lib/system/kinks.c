@@ -1,6 +1,7 @@
 /* Makes the equations smooth within a step. Each comparison, abs, sign, min and max takes its branch from a
  * side that is held, and the function that it compares with zero becomes a trigger. */
 #include "system/system.h"
+#include <string.h>
 
 #define USES_FLOW (USES_COORDINATES | USES(VAR_STATE) | USES(VAR_TIME) | USES(VAR_SIGNAL) | USES_SOLUTION)
 
@@ -105,6 +106,9 @@ static void hold_node(holder *h, pfaff__node node)
 static void hold_program(holder *h, pfaff__program program, size_t count)
 {
     pfaff__nodes *results = &h->system->results[program];
+    if (program <= PROGRAM_RATES && count)
+        h->system->unheld[program] =
+            memcpy(PFAFF__NEW(&h->system->heap, pfaff__node, count), results->at, count * sizeof *results->at);
     pfaff__walk(&h->system->graph, results->at, count, USES_FLOW, &h->images, &h->order);
     for (size_t i = 0; i < h->order.count; i++)
         hold_node(h, h->order.at[i]);
