@@ -109,8 +109,11 @@ static void note_outline(pfaff__parser *p, const pfaff__label *label, const body
         for (size_t i = 0; i < body->dimensions; i++)
             outline.normal[i] = pfaff__cell_at(o->value[NORMAL], i);
     }
-    pfaff__note_body(p, label, o->value[AT], o->at[TURNED] ? &o->value[TURNED] : NULL);
-    pfaff__names_add(p->heap, &p->scope->outline_names, pfaff__spell_kept(p, label), p->scope->outlines.count);
+    pfaff__group *group = pfaff__define_group(p, label, GROUP_BODY);
+    group->outline = p->scope->outlines.count;
+    pfaff__define_member(p, group, "at", (pfaff__symbol){.value = o->value[AT]});
+    if (o->at[TURNED])
+        pfaff__define_member(p, group, "turned", (pfaff__symbol){.value = o->value[TURNED]});
     PFAFF__PUSH(p->heap, p->scope->outlines, outline);
 }
 

@@ -42,12 +42,13 @@ static pfaff__node leading_factor(pfaff__parser *p, const pfaff__clause *clause)
         if (open == 0 && (token->kind == '+' || token->kind == '-'))
             return PFAFF__NONE;
     }
-    if (first[1].kind != '*')
+    if (first->kind != TOKEN_NUMBER && (first->kind != TOKEN_NAME || first[1].kind == '('))
         return PFAFF__NONE;
     p->token = first;
-    pfaff__value factor = first->kind == TOKEN_NUMBER ? pfaff__scalar(pfaff__number(p->graph, first->value))
-                                                      : pfaff__parse_name(p);
-    return !factor.cells && pfaff__is_fixed(p->graph, factor.node) ? factor.node : PFAFF__NONE;
+    pfaff__value factor = pfaff__accept(p, TOKEN_NUMBER) ? pfaff__scalar(pfaff__number(p->graph, first->value))
+                                                         : pfaff__parse_name(p);
+    bool leads = p->token->kind == '*' && !factor.cells && pfaff__is_fixed(p->graph, factor.node);
+    return leads ? factor.node : PFAFF__NONE;
 }
 
 static void read_limit(pfaff__parser *p, const pfaff__clause *clause)
@@ -69,20 +70,19 @@ static void read_limit(pfaff__parser *p, const pfaff__clause *clause)
         c->coefficient = leading_factor(p, clause);
 }
 
-static void read_clauses(pfaff_system *s)
+void pfaff__read_clauses(pfaff__parser *p)
 {
-    pfaff__parser p = pfaff__parser_of(s);
-    for (size_t i = 0; i < p.scope->clauses.count; i++) {
-        const pfaff__clause *clause = &p.scope->clauses.at[i];
-        p.token = clause->first;
-        p.locals = clause->locals;
+    for (size_t i = 0; i < p->scope->clauses.count; i++) {
+        const pfaff__clause *clause = &p->scope->clauses.at[i];
+        p->token = clause->first;
+        p->view = clause->view;
         if (clause->kind == CLAUSE_WHILE) {
-            clause->constraint->condition = pfaff__as_condition(&p, clause->first, pfaff__parse_expression(&p));
-            if (p.token->kind == '=')
-                PFAFF__ERROR(&p, p.token, "a condition compares with '=='");
-            pfaff__end_item(&p);
+            clause->constraint->condition = pfaff__as_condition(p, clause->first, pfaff__parse_expression(p));
+            if (p->token->kind == '=')
+                PFAFF__ERROR(p, p->token, "a condition compares with '=='");
+            pfaff__end_item(p);
         } else {
-            read_limit(&p, clause);
+            read_limit(p, clause);
         }
     }
 }
@@ -92,9 +92,8 @@ static void put_off(pfaff__parser *p, pfaff__clause clause)
     clause.first = p->token;
     pfaff__skip_expression(p);
     clause.end = p->token;
-    clause.locals = pfaff__keep_locals(p);
+    clause.view = pfaff__keep_view(p);
     PFAFF__PUSH(p->heap, p->scope->clauses, clause);
-    p->system->finish = read_clauses;
 }
 
 void pfaff__set_limit(pfaff__parser *p, pfaff_constraint *c)
@@ -193,18 +192,31 @@ void pfaff__parse_constraint(pfaff__parser *p)
     parse_clauses(p, c);
 }
 
+/* What a drive is called, if it is on a joint's angle or travel or on the rate of one. */
+static const char *drive_of_joint(pfaff__parser *p)
+{
+    pfaff__parser ahead = *p;
+    const pfaff__symbol *symbol = p->token->kind == TOKEN_NAME ? pfaff__parse_path(&ahead).symbol : NULL;
+    pfaff__accept(&ahead, '\'');
+    return symbol && ahead.token->kind == '=' ? symbol->drive : NULL;
+}
+
 void pfaff__parse_drive(pfaff__parser *p)
 {
     const pfaff__token *at = p->token;
+    const char *name = drive_of_joint(p);
     pfaff__value left = pfaff__parse_side(p);
     pfaff__cell cell = pfaff__cell_of(p->graph, left.node);
-    if (left.cells || cell.op != OP_VARIABLE || !(cell.uses & USES_COORDINATES))
-        PFAFF__ERROR(p, at,
-                     "a drive prescribes one coordinate or its velocity; for more, write a 'constraint'");
+    if (!name && (left.cells || cell.op != OP_VARIABLE || !(cell.uses & USES_COORDINATES)))
+        PFAFF__ERROR(
+            p, at,
+            "a drive prescribes one coordinate, a joint's angle or travel, or the rate of one; for more, "
+            "write a 'constraint'");
     pfaff__value residual = parse_right_side(p, pfaff__expect(p, '=', "'='"), left);
     const pfaff__token *word = p->token + 1;
-    pfaff_constraint *c = pfaff__add_rows(p, at, p->system->coordinates.at[cell.b].name, residual);
+    pfaff_constraint *c =
+        pfaff__add_rows(p, at, name ? name : p->system->coordinates.at[cell.b].name, residual);
     if (p->token->kind == ',' && (pfaff__is_word(word, "limit") || pfaff__is_word(word, "while")) &&
-        !pfaff__find_symbol(p, pfaff__token_text(word), word->length))
+        !pfaff__look_up(p, &p->scope->values, NULL, word))
         parse_clauses(p, c);
 }

@@ -1,18 +1,13 @@
 /* The 'contact' statement: a one-sided constraint on the gap, and friction on the slip. */
 #include "lang/parser.h"
-#include <string.h>
 
 static pfaff__outline parse_outline_name(pfaff__parser *p)
 {
-    pfaff__label label = pfaff__parse_label(p, "the name of a body, a disk, a sphere or a plane");
-    pfaff__suggestion suggestion = {.wrong = pfaff__spell_kept(p, &label)};
-    const pfaff__named *found =
-        pfaff__names_find(&p->scope->outline_names, suggestion.wrong, strlen(suggestion.wrong));
-    if (found)
-        return p->scope->outlines.at[found->value];
-    pfaff__suggest_among(&suggestion, &p->scope->outline_names);
-    PFAFF__ERROR(p, label.stem, "there is no body, disk, sphere or plane '%s'%s", suggestion.wrong,
-                 pfaff__hint_of(&suggestion).text);
+    const pfaff__token *at = p->token;
+    const pfaff__group *body = pfaff__parse_body_name(p, "body, disk, sphere or plane");
+    if (body->kind == GROUP_GROUND)
+        PFAFF__ERROR(p, at, "the ground has no shape to touch; write one, as in 'plane floor: at V, normal V'");
+    return p->scope->outlines.at[body->outline];
 }
 
 static pfaff__node parse_coefficient(pfaff__parser *p)

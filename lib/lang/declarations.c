@@ -14,6 +14,7 @@ static pfaff__value parse_settable(pfaff__parser *p, const char *name, unsigned 
             continue;
         s->overrides.at[i].used = true;
         pfaff__parser other = *p;
+        other.view.use = NULL; /* the host writes from outside */
         other.token =
             pfaff__read_text(p, pfaff__print(p->heap, "<value of %s>", name), s->overrides.at[i].formula);
         const pfaff__token *at = other.token;
@@ -141,47 +142,50 @@ static bool is_known(pfaff__parser *p, const pfaff__token *name)
     bool of_constraint =
         name[-1].kind == '(' && (pfaff__is_word(name - 2, "lambda") || pfaff__is_word(name - 2, "reaction") ||
                                  pfaff__is_word(name - 2, "grip"));
-    const char *text = pfaff__token_text(name);
-    return name[-1].kind == '.' || of_constraint || pfaff__find_local(p, name) || pfaff__is_stem(p, name) ||
-           pfaff__find_symbol(p, text, name->length) ||
-           pfaff__names_find(&p->scope->bodies, text, name->length) ||
+    return name[-1].kind == '.' || of_constraint || pfaff__is_in_view(p, name) ||
            (name[1].kind == '(' && pfaff__is_builtin(name));
 }
 
 /* A body is only read when it is called, but its names must exist now. That also rules out recursion. */
 static void check_names(pfaff__parser *p, const pfaff__symbol *function)
 {
-    const pfaff__local *outer = p->locals;
+    const pfaff__local *outer = p->view.locals;
     for (const pfaff__token *name = function->arguments; name < p->token; name++) {
         if (name->kind != TOKEN_NAME)
             continue;
         if (name < function->body || pfaff__is_word(name + 1, "in")) {
             pfaff__local *local = PFAFF__NEW(&p->system->job.scratch, pfaff__local, 1);
-            *local = (pfaff__local){.outer = p->locals, .name = name};
-            p->locals = local;
+            *local = (pfaff__local){.outer = p->view.locals, .name = name};
+            p->view.locals = local;
         } else if (!is_known(p, name)) {
-            pfaff__unknown_name(p, name, pfaff__word(p, name));
+            pfaff__unknown_name(p, NULL, &(pfaff__label){.stem = name});
         }
     }
-    p->locals = outer;
+    p->view.locals = outer;
+}
+
+void pfaff__parse_argument_names(pfaff__parser *p, pfaff__symbol *symbol)
+{
+    symbol->arguments = p->token;
+    do {
+        const pfaff__token *name = pfaff__expect(p, TOKEN_NAME, "the name of an argument");
+        for (const pfaff__token *other = symbol->arguments; other < name; other += 2) {
+            if (pfaff__same_word(name, other))
+                PFAFF__ERROR(p, name, "there is an argument named '%s' already", pfaff__word(p, name));
+        }
+        pfaff__spend(p, ++symbol->arity);
+    } while (pfaff__accept(p, ','));
+    pfaff__expect(p, ')', "',' or ')'");
 }
 
 static pfaff__symbol parse_function(pfaff__parser *p)
 {
-    pfaff__symbol function = {.arguments = p->token};
-    do {
-        const pfaff__token *name = pfaff__expect(p, TOKEN_NAME, "the name of an argument");
-        for (const pfaff__token *other = function.arguments; other < name; other += 2) {
-            if (pfaff__same_word(name, other))
-                PFAFF__ERROR(p, name, "there is an argument named '%s' already", pfaff__word(p, name));
-        }
-        pfaff__spend(p, ++function.arity);
-    } while (pfaff__accept(p, ','));
-    pfaff__expect(p, ')', "',' or ')'");
+    pfaff__symbol function = {.view = pfaff__keep_view(p)};
+    function.view.horizon = p->scope->symbols.count;
+    pfaff__parse_argument_names(p, &function);
     function.body = pfaff__expect(p, '=', "'='") + 1;
     pfaff__skip_expression(p);
     check_names(p, &function);
-    function.locals = pfaff__keep_locals(p);
     return function;
 }
 
@@ -206,11 +210,35 @@ static bool same_value(pfaff__value a, pfaff__value b)
     return same;
 }
 
+void pfaff__add_output(pfaff__parser *p, const char *name, pfaff__place place, pfaff__value v)
+{
+    for (size_t i = 0; i < pfaff__size(v); i++) {
+        pfaff__entity output = {name_of_cell(p, name, v, i), place, pfaff__cell_at(v, i), PFAFF__NONE};
+        PFAFF__PUSH(p->heap, p->system->outputs, output);
+    }
+}
+
+/* "output left.r" reports a member under its full name. */
+static void output_member(pfaff__parser *p, const pfaff__token *at)
+{
+    p->token = at;
+    pfaff__value v = pfaff__parse_limited(p, USES_ANY, "an output");
+    p->token = at;
+    pfaff__path path = pfaff__accept_lone_path(p);
+    if (!path.in)
+        PFAFF__ERROR(p, at, "this output needs a name of its own, as in 'output speed = norm(v)'");
+    pfaff__add_output(p, pfaff__print(p->heap, "%s", pfaff__spell(p, path.in, &path.label)), at->place, v);
+}
+
 /* "output r" reports a name that exists. Otherwise the output's name can be used further on. */
 void pfaff__parse_output(pfaff__parser *p)
 {
     const pfaff__token *at = p->token;
     pfaff__label label = pfaff__parse_label(p, "the name of an output");
+    if (p->token->kind == '.') {
+        output_member(p, at);
+        return;
+    }
     const char *name = pfaff__spell_kept(p, &label);
     if (!pfaff__accept(p, '=')) {
         if (p->token->kind != ',' && p->token->kind != TOKEN_LINE)
@@ -221,10 +249,7 @@ void pfaff__parse_output(pfaff__parser *p)
     const pfaff__symbol *old = pfaff__find_symbol(p, name, strlen(name));
     if (!old || !same_value(old->value, v))
         pfaff__define(p, &label, name, (pfaff__symbol){.value = v});
-    for (size_t i = 0; i < pfaff__size(v); i++) {
-        pfaff__entity output = {name_of_cell(p, name, v, i), at->place, pfaff__cell_at(v, i), PFAFF__NONE};
-        PFAFF__PUSH(p->heap, p->system->outputs, output);
-    }
+    pfaff__add_output(p, name, at->place, v);
 }
 
 void pfaff__parse_until(pfaff__parser *p)

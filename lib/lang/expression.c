@@ -44,7 +44,7 @@ static pfaff__value parse_primary(pfaff__parser *p)
     }
     if (p->token->kind != TOKEN_NAME)
         pfaff__unexpected(p, "a number, a name or a bracket");
-    return p->token[1].kind == '(' ? pfaff__parse_call(p) : pfaff__parse_name(p);
+    return pfaff__parse_name(p);
 }
 
 static pfaff__value parse_indices(pfaff__parser *p, pfaff__value v)
@@ -188,7 +188,7 @@ static pfaff__value parse_comparison(pfaff__parser *p)
 static pfaff__value parse_negation(pfaff__parser *p)
 {
     size_t count = 0;
-    while (pfaff__is_word(p->token, "not") && !pfaff__find_symbol(p, "not", 3)) {
+    while (pfaff__is_word(p->token, "not") && !pfaff__look_up(p, &p->scope->values, NULL, p->token)) {
         p->token++;
         count++;
     }

@@ -167,7 +167,7 @@ static pfaff__value choose(pfaff__parser *p, const call *c)
 
 static pfaff__value sum(pfaff__parser *p, const call *c)
 {
-    pfaff__local index = {.outer = p->locals,
+    pfaff__local index = {.outer = p->view.locals,
                           .name = pfaff__expect(p, TOKEN_NAME, "an index, as in sum(i in 1..N, x[i])")};
     if (!pfaff__accept_word(p, "in"))
         pfaff__unexpected(p, "'in', as in sum(i in 1..N, x[i])");
@@ -178,14 +178,14 @@ static pfaff__value sum(pfaff__parser *p, const call *c)
     pfaff__value total = pfaff__scalar(PFAFF__ZERO);
     if (last < first)
         pfaff__skip_expression(p);
-    p->locals = &index;
+    p->view.locals = &index;
     for (int64_t i = first; i <= last; i++) {
         index.value = pfaff__scalar(pfaff__number(p->graph, (double)i));
         p->token = term;
         pfaff__value v = pfaff__parse_side(p);
         total = i == first ? v : pfaff__combine(p, &plus, total, v);
     }
-    p->locals = index.outer;
+    p->view.locals = index.outer;
     return total;
 }
 
@@ -297,18 +297,18 @@ void pfaff__suggest_builtins(pfaff__suggestion *suggestion)
 static pfaff__value expand(pfaff__parser *p, const pfaff__symbol *function, const call *c)
 {
     const pfaff__token *resume = p->token;
-    const pfaff__local *outer = p->locals;
+    pfaff__view outer = p->view;
     pfaff__local *bound = pfaff__take_raw(&p->system->job.scratch, c->count, sizeof *bound);
-    p->locals = function->locals;
+    p->view = function->view;
     for (size_t k = 0; k < c->count; k++) {
-        bound[k] = (pfaff__local){p->locals, function->arguments + 2 * k, c->argument[k]};
-        p->locals = &bound[k];
+        bound[k] = (pfaff__local){p->view.locals, function->arguments + 2 * k, c->argument[k]};
+        p->view.locals = &bound[k];
     }
     p->token = function->body;
     pfaff__value result = pfaff__parse_expression(p);
     pfaff__end_item(p);
     p->token = resume;
-    p->locals = outer;
+    p->view = outer;
     pfaff__give_back(&p->system->job.scratch, bound);
     return result;
 }
@@ -337,19 +337,19 @@ static pfaff__value apply(pfaff__parser *p, call *c, const pfaff__symbol *functi
     return result;
 }
 
-pfaff__value pfaff__parse_call(pfaff__parser *p)
+pfaff__value pfaff__parse_call(pfaff__parser *p, const pfaff__group *in)
 {
     call c = {.name = p->token};
-    const pfaff__symbol *function = pfaff__find_symbol(p, pfaff__token_text(c.name), c.name->length);
+    const pfaff__symbol *function = pfaff__find_function(p, in, c.name);
     if (function && function->spline)
         return pfaff__apply_table(p, c.name, function);
-    const builtin *known = function && function->body ? NULL : find_builtin(c.name);
-    if (!known && !(function && function->body)) {
-        if (function || pfaff__find_local(p, c.name) || pfaff__is_word(c.name, "t") ||
-            pfaff__is_word(c.name, "pi"))
+    const builtin *known = function || in ? NULL : find_builtin(c.name);
+    if (!known && !function) {
+        if (pfaff__look_up(p, &p->scope->values, in, c.name) || pfaff__find_local(p, c.name) ||
+            pfaff__is_word(c.name, "t") || pfaff__is_word(c.name, "pi"))
             PFAFF__ERROR(p, c.name, "'%s' is not a function; for a product, write a '*' after it",
                          pfaff__word(p, c.name));
-        pfaff__unknown_name(p, c.name, pfaff__word(p, c.name));
+        pfaff__unknown_name(p, in, &(pfaff__label){.stem = c.name});
     }
     p->token += 2;
     c.variant = known ? known->variant : 0;

@@ -2,12 +2,31 @@
 #include "lang/parser.h"
 #include <string.h>
 
+static void finish(pfaff_system *system)
+{
+    pfaff__parser p = pfaff__parser_of(system);
+    pfaff__read_clauses(&p);
+}
+
 pfaff__parser pfaff__parser_of(pfaff_system *system)
 {
     if (!system->scope)
         system->scope = PFAFF__NEW(&system->heap, pfaff__scope, 1);
-    return (pfaff__parser){
-        .system = system, .graph = &system->graph, .heap = &system->heap, .scope = system->scope};
+    system->finish = finish;
+    return (pfaff__parser){.system = system,
+                           .graph = &system->graph,
+                           .heap = &system->heap,
+                           .scope = system->scope,
+                           .view.horizon = SIZE_MAX};
+}
+
+void pfaff__refuse_text(pfaff__parser *p, const pfaff__token *token, const char *message)
+{
+    const pfaff__group *use = p->view.use;
+    if (use)
+        message = pfaff__print(p->heap, "%s (in '%s', from line %zu)", message, use->name,
+                               pfaff__line_of(use->place));
+    pfaff__throw_at(&p->system->job, PFAFF_E_MODEL, token->place, "%s", message);
 }
 
 const pfaff__token *pfaff__read_text(pfaff__parser *p, const char *name, const char *text)

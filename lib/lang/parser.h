@@ -1,5 +1,5 @@
 /* The reader of the model language. It builds no syntax tree: each expression becomes nodes as it is read, and
- * loops and functions read their tokens again. */
+ * loops, functions and parts read their tokens again. */
 #ifndef PFAFF_LANG_PARSER_H
 #define PFAFF_LANG_PARSER_H
 
@@ -23,28 +23,54 @@ typedef struct pfaff__local {
     pfaff__value value;
 } pfaff__local;
 
+/* What has names of its own after a point: one use of a part, a body or a joint. */
+typedef struct pfaff__group {
+    enum { GROUP_USE, GROUP_BODY, GROUP_JOINT, GROUP_GROUND } kind;
+    const char *name; /* in full, as in "leg[2].knee" */
+    pfaff__place place;
+    const struct pfaff__group *outer; /* of a use: the one in which its part was written, or NULL */
+    size_t outline;                   /* of a body */
+} pfaff__group;
+
+/* What decides the meaning of a name. Text that is read later keeps its own. */
+typedef struct {
+    const pfaff__local *locals;
+    const pfaff__group *use; /* NULL outside all parts */
+    size_t horizon;          /* symbols from this one on came too late to shadow anything */
+} pfaff__view;
+
 typedef struct {
     pfaff__place place;
     pfaff__value value;
-    const pfaff__token *body, *arguments; /* of a function; every second token is an argument's name */
+    const pfaff__token *body,
+        *arguments; /* of a function or a part; every second token is an argument's name */
     size_t arity;
-    const pfaff__local *locals;
+    pfaff__view view;
     const struct pfaff__spline *spline; /* of a table, which is a function too */
+    const pfaff__group *group;          /* of a group's name, or of an argument that stands for one */
+    const char *drive;                  /* of a joint's angle or travel: what a drive on it is called */
+    bool is_open;                       /* of a part, while it is being read */
 } pfaff__symbol;
+
+/* Full names, to the numbers of their symbols. x[1] has the stem x. */
+typedef struct {
+    pfaff__names names, stems;
+} pfaff__register;
 
 /* A formula that is read last, so that it can use the multipliers of later constraints. */
 typedef struct {
     pfaff_constraint *constraint;
     enum { CLAUSE_LIMIT, CLAUSE_SLIDING, CLAUSE_WHILE } kind;
     const pfaff__token *first, *end;
-    const pfaff__local *locals;
+    pfaff__view view;
 } pfaff__clause;
 
-/* What lasts from one piece of text to the next. Bodies, constraints and events have their names apart. */
+/* What lasts from one piece of text to the next. Groups, parts, constraints and events have their names apart.
+ */
 typedef struct {
-    pfaff__names names, stems, bodies; /* x[1] has the stem x */
+    pfaff__register values, groups, parts;
     PFAFF__LIST(pfaff__symbol) symbols;
-    pfaff__names outline_names, events;
+    pfaff__names events;
     PFAFF__LIST(pfaff__outline) outlines;
     PFAFF__LIST(pfaff__clause) clauses;
     PFAFF__LIST(char) spelling;
@@ -57,7 +83,7 @@ typedef struct {
     pfaff__heap *heap;
     pfaff__scope *scope;
     const pfaff__token *token; /* the next one */
-    const pfaff__local *locals;
+    pfaff__view view;
     size_t depth;
 } pfaff__parser;
 
@@ -65,8 +91,9 @@ typedef struct {
 pfaff__parser pfaff__parser_of(pfaff_system *system);
 /* Keeps a copy of the text. */
 const pfaff__token *pfaff__read_text(pfaff__parser *p, const char *name, const char *text);
-#define PFAFF__ERROR(p, token, ...) \
-    pfaff__throw_at(&(p)->system->job, PFAFF_E_MODEL, (token)->place, __VA_ARGS__)
+/* In a part, the message also says which use of it was being read. */
+noreturn void pfaff__refuse_text(pfaff__parser *p, const pfaff__token *token, const char *message);
+#define PFAFF__ERROR(p, token, ...) pfaff__refuse_text(p, token, pfaff__print((p)->heap, __VA_ARGS__))
 bool pfaff__accept(pfaff__parser *p, int kind);
 bool pfaff__accept_word(pfaff__parser *p, const char *word);
 const pfaff__token *pfaff__expect(pfaff__parser *p, int kind, const char *what);
@@ -88,19 +115,50 @@ int64_t pfaff__parse_whole_number(pfaff__parser *p);
 /* Reads "E..E", or also a lone "E" if `lone`. */
 void pfaff__parse_range(pfaff__parser *p, bool lone, int64_t *first, int64_t *last);
 pfaff__label pfaff__parse_label(pfaff__parser *p, const char *what);
-/* The spelling lasts as long as the system. */
+/* The full name of a label in a group, which may be NULL. It lasts until the next spelling. */
+const char *pfaff__spell(pfaff__parser *p, const pfaff__group *in, const pfaff__label *label);
+/* The full name of what is being defined. It lasts as long as the system. */
 const char *pfaff__spell_kept(pfaff__parser *p, const pfaff__label *label);
+/* By its full name. */
 const pfaff__symbol *pfaff__find_symbol(const pfaff__parser *p, const char *name, size_t length);
-const pfaff__local *pfaff__find_local(const pfaff__parser *p, const pfaff__token *name);
-/* A copy of the present locals that lasts as long as the system. */
-const pfaff__local *pfaff__keep_locals(pfaff__parser *p);
-bool pfaff__is_stem(const pfaff__parser *p, const pfaff__token *name);
+/* A copy of the present view that lasts as long as the system. */
+pfaff__view pfaff__keep_view(pfaff__parser *p);
+void pfaff__enter(pfaff__parser *p, pfaff__register *in, const pfaff__label *label, const char *name,
+                  pfaff__symbol symbol);
 void pfaff__define(pfaff__parser *p, const pfaff__label *label, const char *name, pfaff__symbol symbol);
-void pfaff__note_body(pfaff__parser *p, const pfaff__label *label, pfaff__value at, const pfaff__value *turned);
-/* The value of the name that comes next, with its indices. */
+pfaff__group *pfaff__define_group(pfaff__parser *p, const pfaff__label *label, int kind);
+/* Returns the member's full name. */
+const char *pfaff__define_member(pfaff__parser *p, const pfaff__group *group, const char *word,
+                                 pfaff__symbol symbol);
+
+/* lookup.c. A name is sought in the group `in`, or if that is NULL, from the present part outwards. */
+typedef struct {
+    const pfaff__group *in;
+    pfaff__label label;
+    const pfaff__symbol *symbol; /* NULL if there is none; it lasts until the next definition */
+} pfaff__path;
+
+const pfaff__local *pfaff__find_local(const pfaff__parser *p, const pfaff__token *name);
+/* The symbol of a word with no indices, or NULL. */
+pfaff__symbol *pfaff__look_up(pfaff__parser *p, const pfaff__register *among, const pfaff__group *in,
+                              const pfaff__token *word);
+const pfaff__symbol *pfaff__find_function(pfaff__parser *p, const pfaff__group *in, const pfaff__token *word);
+/* True if the word is a local, or begins the name of a value or a group. */
+bool pfaff__is_in_view(pfaff__parser *p, const pfaff__token *word);
+/* Reads a name such as leg[2].knee.x, up to any components. */
+pfaff__path pfaff__parse_path(pfaff__parser *p);
+/* The same if that is a whole item of a list and has a symbol. Otherwise it reads nothing. */
+pfaff__path pfaff__accept_lone_path(pfaff__parser *p);
+/* Reads the name of a group. If none comes next, it reads nothing and returns NULL. */
+const pfaff__group *pfaff__accept_group(pfaff__parser *p);
+const pfaff__group *pfaff__parse_body_name(pfaff__parser *p, const char *what);
+/* The value of the name or the call that comes next. */
 pfaff__value pfaff__parse_name(pfaff__parser *p);
-noreturn void pfaff__unknown_name(pfaff__parser *p, const pfaff__token *token, const char *name);
 const pfaff_constraint *pfaff__parse_constraint_name(pfaff__parser *p);
+
+/* unknown.c */
+void pfaff__suggest_in_view(pfaff__parser *p, pfaff__suggestion *suggestion, const pfaff__names *names);
+noreturn void pfaff__unknown_name(pfaff__parser *p, const pfaff__group *in, const pfaff__label *label);
 
 /* value.c; `at` is blamed for a mismatch */
 static inline pfaff__value pfaff__scalar(pfaff__node node)
@@ -143,13 +201,17 @@ void pfaff__skip_expression(pfaff__parser *p);
 /* functions.c */
 bool pfaff__is_builtin(const pfaff__token *name);
 void pfaff__suggest_builtins(pfaff__suggestion *suggestion);
-pfaff__value pfaff__parse_call(pfaff__parser *p);
+pfaff__value pfaff__parse_call(pfaff__parser *p, const pfaff__group *in);
 
 /* table.c: reads the argument of a table's call */
 pfaff__value pfaff__apply_table(pfaff__parser *p, const pfaff__token *name, const pfaff__symbol *table);
 
 /* statement.c */
 void pfaff__parse_statements(pfaff__parser *p);
+/* Stops at "end" or at the end of the text. */
+void pfaff__parse_block(pfaff__parser *p);
+/* Skips from the end of the line that `word` begins, to its "end". Returns the block's first token. */
+const pfaff__token *pfaff__skip_block(pfaff__parser *p, const pfaff__token *word);
 /* Reads an expression that may only depend on the kinds in `allowed`; `what` names it in the refusal. */
 pfaff__value pfaff__parse_limited(pfaff__parser *p, unsigned allowed, const char *what);
 pfaff__node pfaff__parse_limited_number(pfaff__parser *p, unsigned allowed, const char *what);
@@ -173,6 +235,13 @@ void pfaff__set_limit(pfaff__parser *p, pfaff_constraint *c);
 void pfaff__set_sliding(pfaff__parser *p, pfaff_constraint *c);
 void pfaff__set_while(pfaff__parser *p, pfaff_constraint *c);
 void pfaff__set_watch(pfaff__parser *p, pfaff_constraint *c);
+void pfaff__read_clauses(pfaff__parser *p);
+
+/* declarations.c */
+/* Reads the names of a function's or a part's arguments, and the closing bracket. */
+void pfaff__parse_argument_names(pfaff__parser *p, pfaff__symbol *symbol);
+/* A column for each component. */
+void pfaff__add_output(pfaff__parser *p, const char *name, pfaff__place place, pfaff__value v);
 
 /* Each of these reads what follows its word. */
 void pfaff__parse_param(pfaff__parser *p);
@@ -200,5 +269,7 @@ void pfaff__parse_outline(pfaff__parser *p);
 void pfaff__parse_contact(pfaff__parser *p);
 void pfaff__parse_event(pfaff__parser *p);
 void pfaff__parse_table(pfaff__parser *p);
+void pfaff__parse_part(pfaff__parser *p);
+void pfaff__parse_use(pfaff__parser *p);
 
 #endif

@@ -35,6 +35,8 @@ static const struct {
     {"event", pfaff__parse_event, false},
     {"until", pfaff__parse_until, false},
     {"for", parse_for, false},
+    {"part", pfaff__parse_part, false},
+    {"use", pfaff__parse_use, false},
 };
 
 enum { STATEMENTS = sizeof statements / sizeof *statements };
@@ -124,8 +126,6 @@ static noreturn void unknown_statement(pfaff__parser *p)
     if (word[1].kind == '=')
         PFAFF__ERROR(p, word, "a definition begins with a word, as in 'param %s = ...' or 'let %s = ...'",
                      suggestion.wrong, suggestion.wrong);
-    if (pfaff__is_word(word, "part") || pfaff__is_word(word, "use"))
-        PFAFF__ERROR(p, word, "this release has no '%s' statement", suggestion.wrong);
     for (size_t i = 0; i < STATEMENTS; i++)
         pfaff__suggest(&suggestion, statements[i].word);
     PFAFF__ERROR(p, word, "unknown statement '%s'%s", suggestion.wrong, pfaff__hint_of(&suggestion).text);
@@ -147,8 +147,7 @@ static void parse_statement(pfaff__parser *p)
     pfaff__expect(p, TOKEN_LINE, "the end of the line");
 }
 
-/* Stops at "end" or at the end of the text. */
-static void parse_block(pfaff__parser *p)
+void pfaff__parse_block(pfaff__parser *p)
 {
     while (p->token->kind != TOKEN_END && !pfaff__is_word(p->token, "end")) {
         if (!pfaff__accept(p, TOKEN_LINE))
@@ -156,41 +155,41 @@ static void parse_block(pfaff__parser *p)
     }
 }
 
-static void skip_block(pfaff__parser *p)
+const pfaff__token *pfaff__skip_block(pfaff__parser *p, const pfaff__token *word)
 {
-    const pfaff__token *first = p->token;
+    const pfaff__token *first = pfaff__expect(p, TOKEN_LINE, "the end of the line") + 1;
     for (size_t open = 0; p->token->kind != TOKEN_END; p->token++) {
         if (p->token[-1].kind != TOKEN_LINE)
             continue;
-        open += pfaff__is_word(p->token, "for");
+        open += pfaff__is_word(p->token, "for") || pfaff__is_word(p->token, "part");
         if (pfaff__is_word(p->token, "end") && open-- == 0)
             break;
     }
+    if (p->token->kind == TOKEN_END)
+        PFAFF__ERROR(p, word, "this '%s' has no 'end'", pfaff__word(p, word));
     pfaff__spend(p, (size_t)(p->token - first));
+    return first;
 }
 
 static void parse_for(pfaff__parser *p)
 {
     const pfaff__token *word = p->token - 1;
-    pfaff__local index = {.outer = p->locals,
+    pfaff__local index = {.outer = p->view.locals,
                           .name = pfaff__expect(p, TOKEN_NAME, "an index, as in 'for i in 1..N'")};
     if (!pfaff__accept_word(p, "in"))
         pfaff__unexpected(p, "'in', as in 'for i in 1..N'");
     int64_t first, last;
     pfaff__parse_range(p, false, &first, &last);
-    const pfaff__token *block = pfaff__expect(p, TOKEN_LINE, "the end of the line") + 1;
-    skip_block(p);
-    if (p->token->kind == TOKEN_END)
-        PFAFF__ERROR(p, word, "this 'for' has no 'end'");
+    const pfaff__token *block = pfaff__skip_block(p, word);
     pfaff__descend(p);
-    p->locals = &index;
+    p->view.locals = &index;
     for (int64_t i = first; i <= last; i++) {
         index.value = pfaff__scalar(pfaff__number(p->graph, (double)i));
         p->token = block;
         pfaff__spend(p, 1);
-        parse_block(p);
+        pfaff__parse_block(p);
     }
-    p->locals = index.outer;
+    p->view.locals = index.outer;
     p->depth--;
     if (!pfaff__accept_word(p, "end"))
         pfaff__unexpected(p, "'end'");
@@ -198,7 +197,7 @@ static void parse_for(pfaff__parser *p)
 
 void pfaff__parse_statements(pfaff__parser *p)
 {
-    parse_block(p);
+    pfaff__parse_block(p);
     if (p->token->kind != TOKEN_END)
-        PFAFF__ERROR(p, p->token, "this 'end' has no 'for'");
+        PFAFF__ERROR(p, p->token, "this 'end' has no 'for' or 'part'");
 }

@@ -1,13 +1,10 @@
-#include "support.h"
+#include "cases.h"
 
 #define PRELUDE "param a = 3, b = 2*a\ncoord x, y\nstart x = 0.5, x' = 2, y = -1\nkinetic (x'^2 + y'^2)/2\n"
 
 static void expressions_mean_what_a_book_means(void **state)
 {
-    const struct {
-        const char *statements, *formula;
-        double value;
-    } cases[] = {
+    const reading cases[] = {
         {"", "-a^2", -9},
         {"", "2^3^2", 512},
         {"", "2**-1 + a/b*4", 2.5},
@@ -48,14 +45,7 @@ static void expressions_mean_what_a_book_means(void **state)
         {"constraint c: [x', y'] = [2, t]\nforce 5 on x",
          "lambda(c).y + 10*reaction(c, x) + 100*reaction(c, [y, x]).x", 51},
     };
-    for (size_t i = 0; i < COUNT(cases); i++) {
-        model_text model = {""};
-        append(&model, PRELUDE "%s\noutput result = %s", cases[i].statements, cases[i].formula);
-        pfaff_integrator *run = run_of(model.text);
-        if (!(fabs(get(run, "result") - cases[i].value) < 1e-13))
-            fail_msg("%s is %.17g, not %.17g", cases[i].formula, get(run, "result"), cases[i].value);
-        pfaff_integrator_free(run);
-    }
+    assert_readings(PRELUDE, cases, COUNT(cases));
 }
 
 static void mistakes_are_placed_and_explained(void **state)
@@ -121,18 +111,7 @@ static void mistakes_are_placed_and_explained(void **state)
         {"output jerk = x'''", ":5:8:", "time derivative of an acceleration"},
         {"output energy = 1", ":5:8:", "column 'energy'"},
     };
-    pfaff_context *context;
-    assert_ok(pfaff_context_create(&context));
-    for (size_t i = 0; i < COUNT(cases); i++) {
-        model_text model = {""};
-        append(&model, PRELUDE "%s\n", cases[i][0]);
-        pfaff_system *system;
-        if (pfaff_system_parse(&system, model.text, context) != PFAFF_E_MODEL)
-            fail_msg("no error in the model for: %s", cases[i][0]);
-        assert_contains(pfaff_context_message(context), cases[i][1]);
-        assert_contains(pfaff_context_message(context), cases[i][2]);
-    }
-    pfaff_context_free(context);
+    assert_refused(PRELUDE, cases, COUNT(cases));
 }
 
 static void the_caret_counts_letters_not_bytes(void **state)
