@@ -59,7 +59,7 @@ const pfaff__rotation *pfaff__rotation_about(pfaff__graph *g, pfaff__heap *heap,
     return r;
 }
 
-const pfaff__rotation *pfaff__rotation_from(pfaff__graph *g, pfaff__heap *heap, const pfaff__node matrix[9])
+static pfaff__rotation *from_entries(pfaff__graph *g, pfaff__heap *heap, const pfaff__node matrix[9])
 {
     pfaff__rotation *r = PFAFF__NEW(heap, pfaff__rotation, 1);
     *r = (pfaff__rotation){.factors = 1, .axis = PFAFF__NO_AXIS};
@@ -72,6 +72,60 @@ const pfaff__rotation *pfaff__rotation_from(pfaff__graph *g, pfaff__heap *heap, 
     axial_vector(g, back, rate, r->in_body);
     axial_vector(g, rate, back, r->in_space);
     return r;
+}
+
+const pfaff__rotation *pfaff__rotation_from(pfaff__graph *g, pfaff__heap *heap, const pfaff__node matrix[9])
+{
+    return from_entries(g, heap, matrix);
+}
+
+/* omega = 2 e* e'/|e|^2 in body axes, and with the factors exchanged in space. */
+static pfaff__rotation *from_normalized(pfaff__graph *g, pfaff__heap *heap, const pfaff__node matrix[9],
+                                        pfaff__quaternion e)
+{
+    pfaff__rotation *r = PFAFF__NEW(heap, pfaff__rotation, 1);
+    *r = (pfaff__rotation){.factors = 1, .exact = true, .axis = PFAFF__NO_AXIS};
+    memcpy(r->factor, matrix, sizeof r->factor);
+    memcpy(r->matrix, matrix, sizeof r->matrix);
+    pfaff__quaternion rate, back = pfaff__quaternion_conjugate(g, e);
+    for (unsigned i = 0; i < 4; i++)
+        rate.e[i] = pfaff__rate(g, e.e[i]);
+    pfaff__quaternion in_body = pfaff__quaternion_product(g, back, rate),
+                      in_space = pfaff__quaternion_product(g, rate, back);
+    pfaff__node scale = pfaff__scale(g, 2, pfaff__div(g, PFAFF__ONE, pfaff__dot(g, e.e, e.e, 4)));
+    for (unsigned i = 0; i < 3; i++) {
+        r->in_body[i] = pfaff__mul(g, scale, in_body.e[i + 1]);
+        r->in_space[i] = pfaff__mul(g, scale, in_space.e[i + 1]);
+    }
+    return r;
+}
+
+const pfaff__rotation *pfaff__rotation_by(pfaff__graph *g, pfaff__heap *heap, pfaff__quaternion parameters,
+                                          bool normalized)
+{
+    pfaff__node matrix[9];
+    pfaff__quaternion_matrix(g, parameters, normalized, matrix);
+    pfaff__rotation *r =
+        normalized ? from_normalized(g, heap, matrix, parameters) : from_entries(g, heap, matrix);
+    r->origin = normalized ? FROM_NORMALIZED : FROM_PARAMETERS;
+    r->parameters = parameters;
+    return r;
+}
+
+pfaff__quaternion pfaff__rotation_parameters(pfaff__graph *g, const pfaff__rotation *r)
+{
+    pfaff__quaternion product = PFAFF__NO_TURN;
+    for (; r; r = r->before) {
+        pfaff__quaternion factor = r->parameters;
+        if (r->axis != PFAFF__NO_AXIS) {
+            factor.e[0] = pfaff__call(g, OP_COS, pfaff__scale(g, 0.5, r->angle));
+            factor.e[r->axis + 1] = pfaff__call(g, OP_SIN, pfaff__scale(g, 0.5, r->angle));
+        } else if (r->origin == FROM_ENTRIES) {
+            factor = pfaff__quaternion_of_matrix(g, r->factor);
+        }
+        product = pfaff__quaternion_product(g, factor, product);
+    }
+    return product;
 }
 
 /* Multiplies by a rotation of one factor. */
@@ -101,6 +155,9 @@ static const pfaff__rotation *last_factor(pfaff__graph *g, pfaff__heap *heap, co
 {
     if (r->axis != PFAFF__NO_AXIS)
         return pfaff__rotation_about(g, heap, r->axis, undo ? pfaff__neg(g, r->angle) : r->angle);
+    if (r->origin != FROM_ENTRIES)
+        return pfaff__rotation_by(g, heap, undo ? pfaff__quaternion_conjugate(g, r->parameters) : r->parameters,
+                                  r->origin == FROM_NORMALIZED);
     pfaff__node back[9];
     transpose(r->factor, back);
     return pfaff__rotation_from(g, heap, undo ? back : r->factor);

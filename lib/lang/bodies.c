@@ -2,7 +2,7 @@
 #include "lang/parser.h"
 #include <string.h>
 
-static size_t parse_point(pfaff__parser *p, unsigned allowed, const char *what, pfaff__value *v,
+size_t pfaff__parse_point(pfaff__parser *p, unsigned allowed, const char *what, pfaff__value *v,
                           pfaff__node point[3])
 {
     const pfaff__token *at = p->token;
@@ -21,7 +21,7 @@ void pfaff__parse_gravity(pfaff__parser *p)
         PFAFF__ERROR(p, p->token - 1, "the model has its 'gravity' already");
     pfaff__value field;
     s->gravity_place = p->token[-1].place;
-    s->gravity_dimensions = parse_point(p, USES_GIVEN, "gravity", &field, s->gravity);
+    s->gravity_dimensions = pfaff__parse_point(p, USES_GIVEN, "gravity", &field, s->gravity);
 }
 
 enum { MASS, AT, INERTIA, TURNED, RADIUS, NORMAL, OPTIONS };
@@ -29,6 +29,7 @@ enum { MASS, AT, INERTIA, TURNED, RADIUS, NORMAL, OPTIONS };
 typedef struct {
     const pfaff__token *at[OPTIONS];
     pfaff__value value[OPTIONS];
+    bool is_free;
 } body_options;
 
 /* `refused` is a set of options, and `choices` lists the others. */
@@ -39,6 +40,11 @@ static void parse_body_options(pfaff__parser *p, body_options *o, pfaff__body *b
     static const char *const roles[OPTIONS] = {"a mass",        "a body's place", "an inertia",
                                                "a body's turn", "a radius",       "a normal"};
     do {
+        if (!(refused >> MASS & 1) && pfaff__accept_word(p, "free")) {
+            o->is_free = true;
+            if (!pfaff__is_word(p->token, "at"))
+                pfaff__unexpected(p, "'at', as in 'free at [1, 0]'");
+        }
         size_t k = 0;
         while (k < OPTIONS && (refused >> k & 1 || !pfaff__accept_word(p, words[k])))
             k++;
@@ -49,7 +55,7 @@ static void parse_body_options(pfaff__parser *p, body_options *o, pfaff__body *b
         pfaff__accept(p, '=');
         o->at[k] = p->token;
         if (k == AT)
-            body->dimensions = parse_point(p, USES_PLACE, roles[k], &o->value[k], body->at);
+            body->dimensions = pfaff__parse_point(p, USES_PLACE, roles[k], &o->value[k], body->at);
         else
             o->value[k] = pfaff__parse_limited(p, USES_PLACE, roles[k]);
     } while (pfaff__next_item(p));
@@ -90,9 +96,74 @@ static void orient_body(pfaff__parser *p, const body_options *o, pfaff__body *bo
     body->rotation = turned.rotation ? turned.rotation : pfaff__rotation_from(p->graph, p->heap, turned.cells);
 }
 
+static pfaff__pose pose_of(const pfaff__body *body)
+{
+    return (pfaff__pose){{body->at[0], body->at[1], body->at[2]},
+                         body->angle == PFAFF__NONE ? PFAFF__ZERO : body->angle,
+                         body->rotation};
+}
+
+static void make_exact(pfaff__parser *p, pfaff__pose *pose)
+{
+    if (!pose->rotation || pose->rotation->exact)
+        return;
+    pose->rotation =
+        pfaff__rotation_by(p->graph, p->heap, pfaff__rotation_parameters(p->graph, pose->rotation), true);
+}
+
+static bool all_fixed(const pfaff__parser *p, const pfaff__node *nodes, size_t count)
+{
+    return !(pfaff__value_uses(p, (pfaff__value){.rows = (uint32_t)count, .columns = 1, .cells = nodes}) &
+             USES_MOTION);
+}
+
+/* Whatever of a pose holds still is in the drawing too. A turn that formulas change is drawn as none. */
+static void draw_what_is_fixed(const pfaff__parser *p, pfaff__solid *solid)
+{
+    const pfaff__pose *now = &solid->now;
+    if (!pfaff__is_fixed(p->graph, now->angle) || (now->rotation && !all_fixed(p, now->rotation->matrix, 9)))
+        return;
+    solid->drawn = *now;
+    solid->is_drawn = all_fixed(p, now->at, 3);
+}
+
+pfaff__solid pfaff__solid_of(pfaff__parser *p, const pfaff__group *body)
+{
+    if (body->kind == GROUP_GROUND)
+        return (pfaff__solid){.is_drawn = true};
+    pfaff__solid *solid = &p->scope->solids.at[body->solid];
+    if (!solid->is_drawn)
+        draw_what_is_fixed(p, solid);
+    make_exact(p, &solid->now);
+    make_exact(p, &solid->drawn);
+    return *solid;
+}
+
+pfaff__value pfaff__parse_drawn_point(pfaff__parser *p)
+{
+    const pfaff__token *at = p->token;
+    const pfaff__group *body = pfaff__parse_body_name(p, "body");
+    pfaff__solid solid = pfaff__solid_of(p, body);
+    if (!solid.is_drawn)
+        PFAFF__ERROR(p, at,
+                     "'%s' is placed by formulas, so the drawing does not show it; use %s.at and %s.turned",
+                     body->name, body->name, body->name);
+    at = pfaff__expect(p, ',', "',' and where the point is in the drawing") + 1;
+    pfaff__value v;
+    pfaff__node point[3] = {0}, local[3];
+    size_t dimensions = pfaff__parse_point(p, USES_PLACE, "a point", &v, point);
+    if (body->kind == GROUP_GROUND)
+        return v;
+    if (dimensions != solid.outline.dimensions)
+        PFAFF__ERROR(p, at, "expected a vector of %zu, as for the body", solid.outline.dimensions);
+    pfaff__to_body(p->system, &solid.drawn, true, point, local);
+    pfaff__to_space(p->system, &solid.now, true, local, point);
+    return pfaff__vector(p, point, dimensions);
+}
+
 /* A body with no radius touches as a point. */
-static void note_outline(pfaff__parser *p, const pfaff__label *label, const body_options *o,
-                         const pfaff__body *body)
+static void note_solid(pfaff__parser *p, pfaff__group *group, const body_options *o, const pfaff__body *body,
+                       pfaff__solid solid)
 {
     pfaff__outline outline = {.dimensions = body->dimensions, .is_plane = o->at[NORMAL] != NULL};
     memcpy(outline.at, body->at, sizeof outline.at);
@@ -109,12 +180,79 @@ static void note_outline(pfaff__parser *p, const pfaff__label *label, const body
         for (size_t i = 0; i < body->dimensions; i++)
             outline.normal[i] = pfaff__cell_at(o->value[NORMAL], i);
     }
-    pfaff__group *group = pfaff__define_group(p, label, GROUP_BODY);
-    group->outline = p->scope->outlines.count;
     pfaff__define_member(p, group, "at", (pfaff__symbol){.value = o->value[AT]});
     if (o->at[TURNED])
         pfaff__define_member(p, group, "turned", (pfaff__symbol){.value = o->value[TURNED]});
-    PFAFF__PUSH(p->heap, p->scope->outlines, outline);
+    solid.outline = outline;
+    solid.now = pose_of(body);
+    group->solid = p->scope->solids.count;
+    PFAFF__PUSH(p->heap, p->scope->solids, solid);
+}
+
+static pfaff__node own_coordinate(pfaff__parser *p, const pfaff__group *group, const char *word,
+                                  pfaff__node guess)
+{
+    const char *name = pfaff__print(p->heap, "%s.%s", group->name, word);
+    pfaff__node coordinate = pfaff__add_variable(p->system, VAR_POSITION, name, group->place, PFAFF__NONE);
+    pfaff__define_member(p, group, word, (pfaff__symbol){.value = pfaff__scalar(coordinate)});
+    pfaff__offer_guess(p, group->place, coordinate, guess);
+    return coordinate;
+}
+
+/* Nothing but their own constraint depends on the length of the Euler parameters, so its multiplier is zero,
+ * and has no say in how redundant joints share a load. */
+static pfaff__value own_rotation(pfaff__parser *p, const pfaff__group *group, const pfaff__rotation *drawn)
+{
+    static const char *const words[] = {"e0", "e1", "e2", "e3"};
+    pfaff__quaternion q = pfaff__rotation_parameters(p->graph, drawn);
+    for (size_t i = 0; i < 4; i++)
+        q.e[i] = own_coordinate(p, group, words[i], q.e[i]);
+    pfaff_constraint *unit =
+        pfaff__add_constraint(p->system, pfaff__print(p->heap, "%s.unit", group->name), group->place, 1);
+    pfaff__set_row(p->system, unit, 0, pfaff__sub(p->graph, pfaff__dot(p->graph, q.e, q.e, 4), PFAFF__ONE));
+    return pfaff__rotation_value(p, pfaff__rotation_by(p->graph, p->heap, q, true), 3);
+}
+
+static pfaff__pose drawn_pose(pfaff__parser *p, const body_options *o, pfaff__body body)
+{
+    pfaff__value turned = o->value[TURNED];
+    for (size_t k = AT; k <= TURNED; k += TURNED - AT) {
+        if (pfaff__value_uses(p, o->value[k]) & USES_MOTION)
+            PFAFF__ERROR(p, o->at[k],
+                         "a free body is drawn in a pose that holds still; for one that formulas move, leave "
+                         "out 'free'");
+    }
+    if (body.dimensions == 1)
+        PFAFF__ERROR(p, o->at[AT], "a free body is at a vector of two or three");
+    if (o->at[TURNED] && (body.dimensions == 3) != (turned.shape == VALUE_MATRIX && turned.rows == 3))
+        PFAFF__ERROR(p, o->at[TURNED],
+                     "a body is turned by an angle in a plane, and by a rotation such as rotz(a) in space");
+    if (body.dimensions == 2 && o->value[INERTIA].cells)
+        PFAFF__ERROR(p, o->at[INERTIA], "in a plane, an inertia is a number");
+    if (o->at[TURNED])
+        orient_body(p, o, &body);
+    if (body.rotation)
+        pfaff__require_rotation(p->system, o->at[TURNED]->place, body.rotation);
+    return pose_of(&body);
+}
+
+/* Puts the body's own coordinates where the drawn pose stood. */
+static pfaff__solid set_free(pfaff__parser *p, const pfaff__group *group, body_options *o, pfaff__body *body)
+{
+    static const char *const words[] = {"x", "y", "z"};
+    pfaff__solid solid = {.drawn = drawn_pose(p, o, *body), .is_drawn = true, .is_particle = !o->at[INERTIA]};
+    for (size_t i = 0; i < 3 && i < body->dimensions; i++)
+        body->at[i] = own_coordinate(p, group, words[i], body->at[i]);
+    o->value[AT] = pfaff__vector(p, body->at, body->dimensions);
+    if (solid.is_particle && o->at[TURNED])
+        PFAFF__ERROR(p, o->at[TURNED], "a free body that turns needs its 'inertia'");
+    if (solid.is_particle)
+        return solid;
+    o->at[TURNED] = o->at[INERTIA];
+    o->value[TURNED] = body->dimensions == 3
+                           ? own_rotation(p, group, solid.drawn.rotation)
+                           : pfaff__scalar(own_coordinate(p, group, "angle", solid.drawn.angle));
+    return solid;
 }
 
 void pfaff__parse_body(pfaff__parser *p)
@@ -123,16 +261,19 @@ void pfaff__parse_body(pfaff__parser *p)
     pfaff__expect(p, ':', "':' after the body's name");
     pfaff__body body = {.place = label.stem->place, .angle = PFAFF__NONE};
     body_options o = {0};
-    parse_body_options(p, &o, &body, 1U << NORMAL, "'mass', 'at', 'inertia', 'turned' or 'radius'");
+    parse_body_options(p, &o, &body, 1U << NORMAL, "'mass', 'at', 'free at', 'inertia', 'turned' or 'radius'");
     if (!o.at[MASS] || !o.at[AT])
         PFAFF__ERROR(p, label.stem, "a body needs 'mass' and 'at', as in 'body bob: mass m, at [x, y]'");
+    pfaff__group *group = pfaff__define_group(p, &label, GROUP_BODY);
+    pfaff__solid solid = o.is_free ? set_free(p, group, &o, &body) : (pfaff__solid){0};
     if (o.at[INERTIA] && !o.at[TURNED])
-        PFAFF__ERROR(p, label.stem, "a body with 'inertia' needs 'turned' as well");
+        PFAFF__ERROR(p, label.stem,
+                     "a body with 'inertia' needs 'turned' as well, or 'free at' for coordinates of its own");
     body.mass = pfaff__as_number(p, o.at[MASS], o.value[MASS]);
     if (o.at[TURNED])
         orient_body(p, &o, &body);
     pfaff__add_body(p->system, &body);
-    note_outline(p, &label, &o, &body);
+    note_solid(p, group, &o, &body, solid);
 }
 
 void pfaff__parse_outline(pfaff__parser *p)
@@ -153,5 +294,5 @@ void pfaff__parse_outline(pfaff__parser *p)
         PFAFF__ERROR(p, o.at[AT], "a disk is at a vector of two, and a sphere at one of three");
     if (o.at[TURNED])
         orient_body(p, &o, &body);
-    note_outline(p, &label, &o, &body);
+    note_solid(p, pfaff__define_group(p, &label, GROUP_BODY), &o, &body, (pfaff__solid){0});
 }

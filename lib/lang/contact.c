@@ -7,7 +7,7 @@ static pfaff__outline parse_outline_name(pfaff__parser *p)
     const pfaff__group *body = pfaff__parse_body_name(p, "body, disk, sphere or plane");
     if (body->kind == GROUP_GROUND)
         PFAFF__ERROR(p, at, "the ground has no shape to touch; write one, as in 'plane floor: at V, normal V'");
-    return p->scope->outlines.at[body->outline];
+    return p->scope->solids.at[body->solid].outline;
 }
 
 static pfaff__node parse_coefficient(pfaff__parser *p)

@@ -134,7 +134,7 @@ void pfaff__parse_coord(pfaff__parser *p)
 
 static bool is_known(pfaff__parser *p, const pfaff__token *name)
 {
-    static const char *const words[] = {"t", "pi", "π", "deg", "energy", "in", "and", "or", "not"};
+    static const char *const words[] = {"t", "pi", "π", "deg", "energy", "ground", "in", "and", "or", "not"};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
         if (pfaff__is_word(name, words[i]))
             return true;

@@ -81,9 +81,12 @@ static pfaff__value to_radians(pfaff__parser *p, pfaff__value v)
 
 static bool starts_operand(const pfaff__token *token)
 {
-    if (token->kind == TOKEN_NAME)
-        return !pfaff__is_word(token, "on") && !pfaff__is_word(token, "and") && !pfaff__is_word(token, "or");
-    return token->kind == TOKEN_NUMBER || token->kind == '(';
+    static const char *const words[] = {"on", "and", "or", "at", "about", "along"};
+    for (size_t i = 0; token->kind == TOKEN_NAME && i < sizeof words / sizeof *words; i++) {
+        if (pfaff__is_word(token, words[i]))
+            return false;
+    }
+    return token->kind == TOKEN_NAME || token->kind == TOKEN_NUMBER || token->kind == '(';
 }
 
 static pfaff__value parse_suffixed(pfaff__parser *p)

@@ -1,6 +1,5 @@
 /* Calls: of the built-in functions, and of those that a model defines. */
 #include "lang/parser.h"
-#include <string.h>
 
 typedef struct {
     const pfaff__token *name;
@@ -55,7 +54,7 @@ static pfaff__value norm(pfaff__parser *p, const call *c)
 /* In a plane, a number stands for a vector along z. */
 static pfaff__value cross(pfaff__parser *p, const call *c)
 {
-    pfaff__node whole[2][3] = {{0}}, product[3], *cells;
+    pfaff__node whole[2][3] = {{0}}, product[3];
     size_t size[2];
     for (size_t k = 0; k < 2; k++) {
         pfaff__value v = c->argument[k];
@@ -70,9 +69,7 @@ static pfaff__value cross(pfaff__parser *p, const call *c)
     pfaff__cross(p->graph, whole[0], whole[1], product);
     if (size[0] * size[1] == 4)
         return pfaff__scalar(product[2]);
-    pfaff__value result = pfaff__array(p, VALUE_VECTOR, size[0] == 3 ? 3 : 2, 1, &cells);
-    memcpy(cells, product, result.rows * sizeof *cells);
-    return result;
+    return pfaff__vector(p, product, size[0] == 3 ? 3 : 2);
 }
 
 static pfaff__value transpose(pfaff__parser *p, const call *c)
@@ -109,22 +106,12 @@ static pfaff__value turn(pfaff__parser *p, const call *c)
     return pfaff__rotation_value(p, rotation, c->variant == IN_PLANE ? 2 : 3);
 }
 
-/* R = (w^2 - e.e) I + 2 e e^T + 2 w [e]x */
 static pfaff__value quat(pfaff__parser *p, const call *c)
 {
-    pfaff__graph *g = p->graph;
-    pfaff__node w = number_at(p, c, 0), e[3], matrix[9];
-    for (size_t i = 0; i < 3; i++)
-        e[i] = number_at(p, c, i + 1);
-    pfaff__node square = pfaff__mul(g, w, w), diagonal = pfaff__sub(g, square, pfaff__dot(g, e, e, 3));
-    for (size_t i = 0; i < 3; i++) {
-        size_t j = (i + 1) % 3, k = (i + 2) % 3;
-        pfaff__node even = pfaff__mul(g, e[j], e[k]), odd = pfaff__mul(g, w, e[i]);
-        matrix[4 * i] = pfaff__add(g, diagonal, pfaff__scale(g, 2, pfaff__mul(g, e[i], e[i])));
-        matrix[3 * k + j] = pfaff__scale(g, 2, pfaff__add(g, even, odd));
-        matrix[3 * j + k] = pfaff__scale(g, 2, pfaff__sub(g, even, odd));
-    }
-    return pfaff__rotation_value(p, pfaff__rotation_from(g, p->heap, matrix), 3);
+    pfaff__quaternion parameters;
+    for (size_t i = 0; i < 4; i++)
+        parameters.e[i] = number_at(p, c, i);
+    return pfaff__rotation_value(p, pfaff__rotation_by(p->graph, p->heap, parameters, false), 3);
 }
 
 static pfaff__value omega(pfaff__parser *p, const call *c)
@@ -132,16 +119,12 @@ static pfaff__value omega(pfaff__parser *p, const call *c)
     pfaff__value r = c->argument[0];
     if (r.shape != VALUE_MATRIX || r.rows != r.columns || r.rows < 2 || r.rows > 3)
         PFAFF__ERROR(p, c->at[0], "expected a rotation, not %s", pfaff__describe(p, r));
-    pfaff__node matrix[9] = {[8] = PFAFF__ONE}, *cells;
+    pfaff__node matrix[9] = {[8] = PFAFF__ONE};
     for (size_t i = 0; i < pfaff__size(r); i++)
         matrix[i / r.rows * 3 + i % r.rows] = r.cells[i];
     const pfaff__rotation *rotation = r.rotation ? r.rotation : pfaff__rotation_from(p->graph, p->heap, matrix);
     pfaff__require_rotation(p->system, c->at[0]->place, rotation);
-    if (r.rows == 2)
-        return pfaff__scalar(rotation->in_space[2]);
-    pfaff__value result = pfaff__array(p, VALUE_VECTOR, 3, 1, &cells);
-    memcpy(cells, rotation->in_space, sizeof rotation->in_space);
-    return result;
+    return r.rows == 2 ? pfaff__scalar(rotation->in_space[2]) : pfaff__vector(p, rotation->in_space, 3);
 }
 
 /* A condition that is known already leaves the other branch unread, which may then name what does not exist. */
@@ -230,6 +213,12 @@ static pfaff__value grip(pfaff__parser *p, const call *c)
     return pfaff__scalar(pfaff__variable(p->graph, VAR_GRIP, constraint->index));
 }
 
+static pfaff__value point(pfaff__parser *p, const call *c)
+{
+    (void)c;
+    return pfaff__parse_drawn_point(p);
+}
+
 enum { OWN_SYNTAX = 0, ANY = 255 };
 
 typedef struct {
@@ -272,6 +261,7 @@ static const builtin builtins[] = {
     {"lambda", lambda, OWN_SYNTAX, 0, 0},
     {"reaction", reaction, OWN_SYNTAX, 0, 0},
     {"grip", grip, OWN_SYNTAX, 0, 0},
+    {"point", point, OWN_SYNTAX, 0, 0},
 };
 
 static const builtin *find_builtin(const pfaff__token *name)

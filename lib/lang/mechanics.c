@@ -33,6 +33,36 @@ void pfaff__parse_guess(pfaff__parser *p)
     parse_initial(p, false);
 }
 
+void pfaff__offer_guess(pfaff__parser *p, pfaff__place place, pfaff__node variable, pfaff__node value)
+{
+    PFAFF__PUSH(p->heap, p->scope->guesses, (pfaff__start){place, variable, value, false});
+}
+
+/* Those that are constant go before the model's own, which may use them. The others follow from the model's. */
+void pfaff__take_guesses(pfaff__parser *p)
+{
+    pfaff_system *s = p->system;
+    if (!p->scope->guesses.count)
+        return;
+    pfaff__start *own = s->starts.at;
+    size_t count = s->starts.count;
+    bool *given = PFAFF__NEW(&s->job.scratch, bool, p->graph->cells.count);
+    for (size_t i = 0; i < count; i++)
+        given[own[i].left] = true;
+    s->starts.at = NULL;
+    s->starts.count = s->starts.room = 0;
+    for (int late = 0; late < 2; late++) {
+        for (size_t i = 0; late && i < count; i++)
+            PFAFF__PUSH(p->heap, s->starts, own[i]);
+        for (size_t i = 0; i < p->scope->guesses.count; i++) {
+            const pfaff__start *guess = &p->scope->guesses.at[i];
+            if (!given[guess->left] && pfaff__is_fixed(p->graph, guess->right) != late)
+                PFAFF__PUSH(p->heap, s->starts, *guess);
+        }
+    }
+    pfaff__give_back(p->heap, own);
+}
+
 void pfaff__parse_lagrangian(pfaff__parser *p)
 {
     pfaff__node term = pfaff__parse_limited_number(p, USES_STATE, "an energy");

@@ -6,6 +6,7 @@ static void finish(pfaff_system *system)
 {
     pfaff__parser p = pfaff__parser_of(system);
     pfaff__read_clauses(&p);
+    pfaff__take_guesses(&p);
 }
 
 pfaff__parser pfaff__parser_of(pfaff_system *system)

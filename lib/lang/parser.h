@@ -4,7 +4,7 @@
 #define PFAFF_LANG_PARSER_H
 
 #include "lang/lexer.h"
-#include "system/system.h"
+#include "system/joint.h"
 
 typedef enum { VALUE_NUMBER, VALUE_CONDITION, VALUE_VECTOR, VALUE_MATRIX } pfaff__shape;
 
@@ -29,7 +29,7 @@ typedef struct pfaff__group {
     const char *name; /* in full, as in "leg[2].knee" */
     pfaff__place place;
     const struct pfaff__group *outer; /* of a use: the one in which its part was written, or NULL */
-    size_t outline;                   /* of a body */
+    size_t solid;                     /* of a body */
 } pfaff__group;
 
 /* What decides the meaning of a name. Text that is read later keeps its own. */
@@ -65,13 +65,22 @@ typedef struct {
     pfaff__view view;
 } pfaff__clause;
 
+/* A body or a bare outline, for contacts and joints. */
+typedef struct {
+    pfaff__outline outline;
+    pfaff__pose now, drawn;
+    bool is_drawn;    /* it is free or fixed. One that formulas move has no place in the drawing. */
+    bool is_particle; /* free, and with no angle */
+} pfaff__solid;
+
 /* What lasts from one piece of text to the next. Groups, parts, constraints and events have their names apart.
  */
 typedef struct {
     pfaff__register values, groups, parts;
     PFAFF__LIST(pfaff__symbol) symbols;
     pfaff__names events;
-    PFAFF__LIST(pfaff__outline) outlines;
+    PFAFF__LIST(pfaff__solid) solids;
+    PFAFF__LIST(pfaff__start) guesses; /* that bodies and joints offer */
     PFAFF__LIST(pfaff__clause) clauses;
     PFAFF__LIST(char) spelling;
     size_t work;
@@ -179,6 +188,7 @@ static inline pfaff__node pfaff__cell_at(pfaff__value v, size_t index)
 /* A vector or a matrix of zeros, to be filled through `cells`. */
 pfaff__value pfaff__array(pfaff__parser *p, pfaff__shape shape, size_t rows, size_t columns,
                           pfaff__node **cells);
+pfaff__value pfaff__vector(pfaff__parser *p, const pfaff__node *components, size_t count);
 pfaff__value pfaff__rotation_value(pfaff__parser *p, const pfaff__rotation *rotation, size_t dimensions);
 const char *pfaff__describe(pfaff__parser *p, pfaff__value v);
 unsigned pfaff__value_uses(const pfaff__parser *p, pfaff__value v);
@@ -243,6 +253,20 @@ void pfaff__parse_argument_names(pfaff__parser *p, pfaff__symbol *symbol);
 /* A column for each component. */
 void pfaff__add_output(pfaff__parser *p, const char *name, pfaff__place place, pfaff__value v);
 
+/* mechanics.c */
+/* A guess for a coordinate or a velocity, which counts if the model gives it no other. */
+void pfaff__offer_guess(pfaff__parser *p, pfaff__place place, pfaff__node variable, pfaff__node value);
+void pfaff__take_guesses(pfaff__parser *p);
+
+/* bodies.c */
+/* Returns how many components it has. */
+size_t pfaff__parse_point(pfaff__parser *p, unsigned allowed, const char *what, pfaff__value *v,
+                          pfaff__node point[3]);
+/* Of a body or of the ground, with exact rotations. */
+pfaff__solid pfaff__solid_of(pfaff__parser *p, const pfaff__group *body);
+/* Reads the arguments of point(b, V). */
+pfaff__value pfaff__parse_drawn_point(pfaff__parser *p);
+
 /* Each of these reads what follows its word. */
 void pfaff__parse_param(pfaff__parser *p);
 void pfaff__parse_const(pfaff__parser *p);
@@ -269,6 +293,7 @@ void pfaff__parse_outline(pfaff__parser *p);
 void pfaff__parse_contact(pfaff__parser *p);
 void pfaff__parse_event(pfaff__parser *p);
 void pfaff__parse_table(pfaff__parser *p);
+void pfaff__parse_joint(pfaff__parser *p);
 void pfaff__parse_part(pfaff__parser *p);
 void pfaff__parse_use(pfaff__parser *p);
 

@@ -37,6 +37,12 @@ static const struct {
     {"for", parse_for, false},
     {"part", pfaff__parse_part, false},
     {"use", pfaff__parse_use, false},
+    {"pin", pfaff__parse_joint, false},
+    {"hinge", pfaff__parse_joint, false},
+    {"ball", pfaff__parse_joint, false},
+    {"slider", pfaff__parse_joint, false},
+    {"weld", pfaff__parse_joint, false},
+    {"rolling", pfaff__parse_joint, false},
 };
 
 enum { STATEMENTS = sizeof statements / sizeof *statements };

@@ -11,6 +11,15 @@ pfaff__value pfaff__array(pfaff__parser *p, pfaff__shape shape, size_t rows, siz
         .shape = shape, .rows = (uint32_t)rows, .columns = (uint32_t)columns, .cells = *cells};
 }
 
+pfaff__value pfaff__vector(pfaff__parser *p, const pfaff__node *components, size_t count)
+{
+    pfaff__node *cells;
+    pfaff__value v = pfaff__array(p, VALUE_VECTOR, count, 1, &cells);
+    for (size_t i = 0; i < count; i++)
+        cells[i] = components[i];
+    return v;
+}
+
 pfaff__value pfaff__rotation_value(pfaff__parser *p, const pfaff__rotation *rotation, size_t dimensions)
 {
     pfaff__node *cells;
