@@ -217,6 +217,6 @@ void pfaff__parse_drive(pfaff__parser *p)
     pfaff_constraint *c =
         pfaff__add_rows(p, at, name ? name : p->system->coordinates.at[cell.b].name, residual);
     if (p->token->kind == ',' && (pfaff__is_word(word, "limit") || pfaff__is_word(word, "while")) &&
-        !pfaff__look_up(p, &p->scope->values, NULL, word))
+        !pfaff__find_word(p, &p->scope->values, NULL, word))
         parse_clauses(p, c);
 }

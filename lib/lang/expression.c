@@ -191,7 +191,7 @@ static pfaff__value parse_comparison(pfaff__parser *p)
 static pfaff__value parse_negation(pfaff__parser *p)
 {
     size_t count = 0;
-    while (pfaff__is_word(p->token, "not") && !pfaff__look_up(p, &p->scope->values, NULL, p->token)) {
+    while (pfaff__is_word(p->token, "not") && !pfaff__find_word(p, &p->scope->values, NULL, p->token)) {
         p->token++;
         count++;
     }

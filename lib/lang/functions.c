@@ -335,7 +335,7 @@ pfaff__value pfaff__parse_call(pfaff__parser *p, const pfaff__group *in)
         return pfaff__apply_table(p, c.name, function);
     const builtin *known = function || in ? NULL : find_builtin(c.name);
     if (!known && !function) {
-        if (pfaff__look_up(p, &p->scope->values, in, c.name) || pfaff__find_local(p, c.name) ||
+        if (pfaff__find_word(p, &p->scope->values, in, c.name) || pfaff__find_local(p, c.name) ||
             pfaff__is_word(c.name, "t") || pfaff__is_word(c.name, "pi"))
             PFAFF__ERROR(p, c.name, "'%s' is not a function; for a product, write a '*' after it",
                          pfaff__word(p, c.name));

@@ -49,8 +49,8 @@ static site site_of(pfaff__parser *p, const pfaff__register *among, const pfaff_
     }
 }
 
-pfaff__symbol *pfaff__look_up(pfaff__parser *p, const pfaff__register *among, const pfaff__group *in,
-                              const pfaff__token *word)
+pfaff__symbol *pfaff__find_word(pfaff__parser *p, const pfaff__register *among, const pfaff__group *in,
+                                const pfaff__token *word)
 {
     return find_in(p, among, site_of(p, among, in, word).in, &(pfaff__label){.stem = word});
 }

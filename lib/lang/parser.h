@@ -149,8 +149,8 @@ typedef struct {
 
 const pfaff__local *pfaff__find_local(const pfaff__parser *p, const pfaff__token *name);
 /* The symbol of a word with no indices, or NULL. */
-pfaff__symbol *pfaff__look_up(pfaff__parser *p, const pfaff__register *among, const pfaff__group *in,
-                              const pfaff__token *word);
+pfaff__symbol *pfaff__find_word(pfaff__parser *p, const pfaff__register *among, const pfaff__group *in,
+                                const pfaff__token *word);
 const pfaff__symbol *pfaff__find_function(pfaff__parser *p, const pfaff__group *in, const pfaff__token *word);
 /* True if the word is a local, or begins the name of a value or a group. */
 bool pfaff__is_in_view(pfaff__parser *p, const pfaff__token *word);

@@ -17,7 +17,7 @@ void pfaff__parse_part(pfaff__parser *p)
 static size_t parse_part_name(pfaff__parser *p)
 {
     const pfaff__token *name = pfaff__expect(p, TOKEN_NAME, "the name of a part");
-    const pfaff__symbol *part = pfaff__look_up(p, &p->scope->parts, NULL, name);
+    const pfaff__symbol *part = pfaff__find_word(p, &p->scope->parts, NULL, name);
     if (!part) {
         pfaff__suggestion suggestion = {.wrong = pfaff__word(p, name)};
         pfaff__suggest_in_view(p, &suggestion, &p->scope->parts.names);
