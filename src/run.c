@@ -1,14 +1,45 @@
 /* pfaff run: the motion as CSV. */
-#include "command.h"
+#include "accounts.h"
 #include <errno.h>
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
 
-static pfaff_status write_row(void *out, const double *row, size_t count)
+typedef struct {
+    const simulation *s;
+    table out; /* with no file if a summary takes the place of the rows */
+    event_log log;
+    bool has_ledger;
+    size_t impacts;
+} report;
+
+static void write_header(report *r)
 {
-    pfaff_status status = write_numbers(out, row, count, true);
+    write_names(&r->out, r->s->system, PFAFF_COLUMNS, !r->has_ledger);
+    if (r->has_ledger)
+        write_ledger_names(&r->out, true);
+}
+
+static pfaff_status write_row(void *user, const double *row, size_t count)
+{
+    report *r = user;
+    pfaff_status status = r->out.file ? write_numbers(&r->out, row, count, !r->has_ledger) : PFAFF_OK;
+    if (status == PFAFF_OK && r->out.file && r->has_ledger) {
+        double work[LEDGER_COLUMNS];
+        read_ledger(r->s->run, row[0], work); /* the closing account tells of a failure */
+        status = write_numbers(&r->out, work, LEDGER_COLUMNS, true);
+    }
     return status == PFAFF_OK && interrupted() ? PFAFF_E_CANCELLED : status;
+}
+
+static pfaff_status note_events(void *user, pfaff_integrator *run)
+{
+    report *r = user;
+    for (size_t i = 0; i < pfaff_integrator_event_count(run); i++) {
+        pfaff_event_kind kind = pfaff_integrator_event_kind(run, i);
+        r->impacts += kind == PFAFF_EVENT_IMPACT || kind == PFAFF_EVENT_JAM;
+    }
+    return log_events(&r->log, run);
 }
 
 static void write_notes(const simulation *s)
@@ -62,58 +93,95 @@ static void write_statistics(const pfaff_integrator *run, double setup, double r
                   1e3 * setup, 1e3 * running);
 }
 
-static int simulate(const simulation *s, const arguments *a, double began)
+int find_end_time(const simulation *s, const arguments *a, double *until)
 {
-    double until = a->value[OPTION_UNTIL] ? s->number[OPTION_UNTIL] : pfaff_integrator_end_time(s->run);
-    if (isnan(until))
+    *until = a->value[OPTION_UNTIL] ? s->number[OPTION_UNTIL] : pfaff_integrator_end_time(s->run);
+    if (isnan(*until))
         return complain(EXIT_BAD_INPUT,
                         "there is no end time; give --until, or add an 'until' statement to the model");
-    if (until < 0 || isinf(until))
-        return complain(EXIT_BAD_INPUT, "the model's 'until' must be positive and finite, not %g", until);
+    if (*until < 0 || isinf(*until))
+        return complain(EXIT_BAD_INPUT, "the model's 'until' must be positive and finite, not %g", *until);
+    return 0;
+}
+
+static int open_report(report *r, const arguments *a)
+{
+    const char *path = a->value[OPTION_OUTPUT], *events = a->value[OPTION_EVENTS];
+    if (a->value[OPTION_SUMMARY] && ((path && !strcmp(path, "-")) || (events && !strcmp(events, "-"))))
+        return complain(EXIT_BAD_INPUT, "the summary takes standard output; name a file for the %s",
+                        events && !strcmp(events, "-") ? "events" : "rows");
+    path = path || a->value[OPTION_SUMMARY] ? path : "-";
+    if (events && path && strcmp(events, path) == 0)
+        return complain(EXIT_BAD_INPUT, "the events and the rows cannot both go to '%s'", path);
+    int refusal = open_event_log(&r->log, r->s, events);
+    if (!refusal && path)
+        refusal = open_table(&r->out, path);
+    if (refusal)
+        close_event_log(&r->log, NULL);
+    else if (path)
+        write_header(r);
+    return refusal;
+}
+
+static int write_accounts(const report *r, const arguments *a)
+{
+    int failure = a->value[OPTION_SUMMARY] ? write_summary(r->s, a) : 0;
+    (void)fflush(stdout);
+    if (a->value[OPTION_SUMMARY] && r->impacts)
+        complain(0, "note: %s; --events gives the impulses",
+                 r->s->is_moreau ? "the peak loads spread each impact over a step, and so depend on it"
+                                 : "the loads leave out the impacts, whose forces have no bound");
+    return r->has_ledger && write_closing_account(r->s) ? EXIT_RUN_FAILED : failure;
+}
+
+static int simulate(const simulation *s, const arguments *a, double began)
+{
+    double until;
+    int refusal = find_end_time(s, a, &until);
+    if (refusal)
+        return refusal;
     write_notes(s);
 
     /* Only now, so that a bad model leaves an older file alone. */
-    const char *path = a->value[OPTION_OUTPUT] ? a->value[OPTION_OUTPUT] : "-";
-    if (a->value[OPTION_EVENTS] && strcmp(a->value[OPTION_EVENTS], path) == 0)
-        return complain(EXIT_BAD_INPUT, "the events and the rows cannot both go to '%s'", path);
-    table out;
-    event_log log;
-    int refusal = open_event_log(&log, s, a->value[OPTION_EVENTS]);
-    if (refusal || (refusal = open_table(&out, path)) != 0) {
-        close_event_log(&log, NULL);
+    report r = {.s = s, .has_ledger = a->value[OPTION_LEDGER]};
+    if ((refusal = open_report(&r, a)) != 0)
         return refusal;
-    }
-    write_names(&out, s->system, PFAFF_COLUMNS, true);
-    progress bar = begin_progress(until, isatty(STDERR_FILENO) && !isatty(fileno(out.file)));
+    progress bar = begin_progress(until, isatty(STDERR_FILENO) && !(r.out.file && isatty(fileno(r.out.file))));
     pfaff_integrator_set_monitor(s->run, show_progress, &bar);
-    pfaff_integrator_set_event_handler(s->run, log_events, &log);
-    pfaff_status status = pfaff_integrator_run(s->run, until, s->number[OPTION_EVERY], write_row, &out);
+    pfaff_integrator_set_event_handler(s->run, note_events, &r);
+    pfaff_status status =
+        pfaff_integrator_run(s->run, until, r.out.file ? s->number[OPTION_EVERY] : until, write_row, &r);
     pfaff_integrator_set_monitor(s->run, NULL, NULL);
     pfaff_integrator_set_event_handler(s->run, NULL, NULL);
     char message[4096];
     (void)snprintf(message, sizeof message, "%s", pfaff_integrator_message(s->run));
-    close_table(&out);
+    close_table(&r.out);
     end_progress(&bar);
-    close_event_log(&log, s->run);
+    close_event_log(&r.log, s->run);
 
+    int failure = r.out.error == EPIPE ? 0 : write_accounts(&r, a);
     write_closing_notes(s);
     if (a->value[OPTION_STATS])
         write_statistics(s->run, bar.began - began, seconds_now() - bar.began);
-    if (out.error == EPIPE)
+    if (r.out.error == EPIPE)
         return EXIT_RUN_FAILED; /* the reader has seen enough, as head does */
-    if (out.error || log.out.error)
-        return complain(EXIT_RUN_FAILED, "cannot write the %s: %s", out.error ? "results" : "events",
-                        strerror(out.error ? out.error : log.out.error));
+    if (r.out.error || r.log.out.error)
+        return complain(EXIT_RUN_FAILED, "cannot write the %s: %s", r.out.error ? "results" : "events",
+                        strerror(r.out.error ? r.out.error : r.log.out.error));
     if (status == PFAFF_E_CANCELLED)
         return complain(EXIT_RUN_FAILED, "interrupted at t = %g", pfaff_integrator_time(s->run));
-    return status >= PFAFF_OK ? 0 : complain(exit_status_of(status), "%s", message);
+    return status >= PFAFF_OK ? failure : complain(exit_status_of(status), "%s", message);
 }
 
 int run_command(const arguments *a)
 {
+    if (a->value[OPTION_JSON] && !a->value[OPTION_SUMMARY])
+        return complain(EXIT_BAD_INPUT, "--json needs --summary; the rows are always CSV");
     double began = seconds_now();
     simulation s;
     int status = open_simulation(&s, a);
+    if (status == 0)
+        status = open_accounts(&s, a);
     if (status == 0)
         status = simulate(&s, a, began);
     close_simulation(&s);

@@ -1,5 +1,5 @@
-/* Writing CSV. */
-#include "command.h"
+/* Writing CSV, and tables for people. */
+#include "accounts.h"
 #include <errno.h>
 #include <string.h>
 
@@ -41,4 +41,17 @@ pfaff_status write_numbers(table *out, const double *values, size_t count, bool 
     if (ferror(out->file))
         out->error = errno;
     return out->error ? PFAFF_E_FILE : PFAFF_OK;
+}
+
+int width_of(const char *name)
+{
+    int width = 0;
+    for (; *name; name++)
+        width += (*name & 0xC0) != 0x80;
+    return width;
+}
+
+void write_padded(FILE *file, const char *name, int width)
+{
+    (void)fprintf(file, "%s%*s", name, width > width_of(name) ? width - width_of(name) : 0, "");
 }
