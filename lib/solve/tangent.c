@@ -7,6 +7,7 @@ void pfaff__tangent_carve(pfaff__tangent *t, pfaff__solver *solver, pfaff__carve
     const pfaff_system *s = solver->e->system;
     size_t side = s->n + s->room;
     t->solver = solver;
+    t->is_still = NULL;
     t->row = pfaff__carve(carver, s->m, sizeof *t->row);
     t->place = pfaff__carve(carver, s->m, sizeof *t->place);
     t->pivots = pfaff__carve(carver, side, sizeof *t->pivots);
@@ -151,7 +152,7 @@ static double equation_scale(const pfaff__tangent *t, size_t i)
     return i < t->solver->e->system->n + t->active ? t->scale[i] : 1 / t->scale[i];
 }
 
-static pfaff_status linearize_task(pfaff__tangent *t, const double *y, const double *impact_bias)
+pfaff_status pfaff__linearize_task(pfaff__tangent *t, const double *y, const double *impact_bias)
 {
     pfaff__solver *solver = t->solver;
     const pfaff_system *s = solver->e->system;
@@ -189,7 +190,7 @@ static pfaff_status linearize_task(pfaff__tangent *t, const double *y, const dou
 pfaff_status pfaff__linearize(pfaff__tangent *t, const double *y, double *rate)
 {
     pfaff_status status = pfaff__solve_motion(t->solver, y, rate);
-    return status == PFAFF_OK ? linearize_task(t, y, NULL) : status;
+    return status == PFAFF_OK ? pfaff__linearize_task(t, y, NULL) : status;
 }
 
 static pfaff_status load_sliding(pfaff__tangent *t, const double *dy, const double *dbias)
@@ -279,7 +280,7 @@ pfaff_status pfaff__linearize_blow(pfaff__tangent *t, const pfaff__blow *blow)
         return status;
     if (t->solver->active < t->solver->regime.holding)
         pfaff__prepare_sharing(t->solver);
-    return linearize_task(t, blow->y, blow->bias);
+    return pfaff__linearize_task(t, blow->y, blow->bias);
 }
 
 pfaff_status pfaff__vary_blow(pfaff__tangent *t, const pfaff__blow *blow, const double *dy)
@@ -312,8 +313,9 @@ pfaff_status pfaff__vary_motion(pfaff__tangent *t, const double *dy, double *dra
     const double *gain = pfaff__setting(v->e, VAR_CONTROL),
                  *dbias = v->dresults[PROGRAM_ROWS] + s->jacobian.column.count;
     for (size_t k = 0; k < s->m; k++)
-        t->target[k] =
-            dbias[k] + gain[CONTROL_STIFFNESS] * dbias[s->m + k] + gain[CONTROL_DAMPING] * dbias[2 * s->m + k];
+        t->target[k] = t->is_still && t->is_still[k] ? 0
+                                                     : dbias[k] + gain[CONTROL_STIFFNESS] * dbias[s->m + k] +
+                                                           gain[CONTROL_DAMPING] * dbias[2 * s->m + k];
     status = vary_task(t, dy, v->dresults[PROGRAM_INERTIA] + s->mass.column.count, t->target);
     if (status != PFAFF_OK || (status = pfaff__vary(v, PROGRAM_RATES, dy)) != PFAFF_OK)
         return status;

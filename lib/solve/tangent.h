@@ -13,6 +13,7 @@ typedef struct {
     pfaff__solver *solver;
     pfaff__variation v;
     const double *impact_bias; /* that of the task, if it is an impact; else NULL */
+    const bool *is_still;      /* by row, or NULL: statics takes its bias for zero */
     bool is_strained; /* dependent rows share their load by their limits, and its derivative is only a guess */
 
     size_t side, active,
@@ -27,6 +28,8 @@ void pfaff__tangent_carve(pfaff__tangent *t, pfaff__solver *solver, pfaff__carve
 /* Solves for the motion at y and at the time in the setting, as pfaff__solve_motion does, and makes that the
  * point. It stays valid until the equations are evaluated anywhere else. */
 pfaff_status pfaff__linearize(pfaff__tangent *t, const double *y, double *rate);
+/* The same for a solution that is in the setting already. */
+pfaff_status pfaff__linearize_task(pfaff__tangent *t, const double *y, const double *impact_bias);
 /* The change of y' along dy and along the time, the parameters and the inputs in t->v.dsetting. That gets the
  * changes of the accelerations and the multipliers, so that pfaff__vary can go on to the outputs. */
 pfaff_status pfaff__vary_motion(pfaff__tangent *t, const double *dy, double *drate);

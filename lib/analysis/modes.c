@@ -1,0 +1,238 @@
+/* The public calls on equilibria and modes. The work is done on a copy of the run, which is moved last. */
+#include "analysis/modes.h"
+#include <string.h>
+
+typedef struct {
+    pfaff__point point;
+    pfaff_integrator *run;
+    pfaff_modes *modes;
+    pfaff_steadiness sought; /* PFAFF_UNSTEADY for no search */
+} request;
+
+static void place(pfaff__point *p, pfaff_integrator *run)
+{
+    const pfaff_system *s = p->s;
+    pfaff_status status = pfaff_integrator_guess_all(run, PFAFF_POSITIONS, p->y, s->n);
+    if (status == PFAFF_OK)
+        status = pfaff_integrator_guess_all(run, PFAFF_VELOCITIES, p->y + s->n, s->n);
+    if (status == PFAFF_OK)
+        status = pfaff_integrator_set_all(run, PFAFF_STATES, p->y + 2 * s->n, s->states.count);
+    if (status != PFAFF_OK || (status = pfaff__outcome(run, pfaff__ready(run))) != PFAFF_OK)
+        pfaff__throw(&p->job, status, "%s", pfaff__print(p->heap, "%s", run->message.text));
+}
+
+/* The search kept the modes of the contacts, and they may not last where it ended. */
+static void approve_steady(pfaff__point *p, pfaff_modes *modes)
+{
+    memset(p->run->followers, 0, sizeof p->run->followers);
+    p->run->is_followed = false;
+    place(p, p->run);
+    memcpy(p->y, p->run->y, p->s->ny * sizeof *p->y);
+    if (!pfaff__point_survey(p))
+        pfaff__point_fail(p);
+    modes->steadiness = pfaff__find_frame(p, &modes->verdict);
+    if (modes->steadiness == PFAFF_UNSTEADY)
+        pfaff__throw(&p->job, PFAFF_E_SEARCH,
+                     "the contacts cannot keep their modes in the steady motion near the start; there %s",
+                     modes->verdict.text);
+}
+
+static void work(void *argument)
+{
+    request *r = argument;
+    pfaff__point *p = &r->point;
+    pfaff_modes *modes = r->modes;
+    pfaff__point_open(p);
+    if (r->sought != PFAFF_AT_REST && !pfaff__point_survey(p))
+        pfaff__point_fail(p);
+    if (r->sought != PFAFF_UNSTEADY &&
+        !(r->sought == PFAFF_AT_REST ? pfaff__find_rest : pfaff__find_steady)(p, &modes->verdict))
+        pfaff__throw(&p->job, PFAFF_E_SEARCH, "%s", modes->verdict.text);
+    if (r->sought == PFAFF_STEADY)
+        approve_steady(p, modes);
+    else
+        modes->steadiness = r->sought == PFAFF_AT_REST ? pfaff__thaw(p) : pfaff__find_frame(p, &modes->verdict);
+    pfaff__fill_modes(p, modes);
+    if (r->sought != PFAFF_UNSTEADY)
+        place(p, r->run);
+}
+
+static pfaff_status analyze(pfaff_modes **made, pfaff_integrator *run, pfaff_steadiness sought)
+{
+    pfaff_status status = pfaff__outcome(run, pfaff__ready(run));
+    if (status != PFAFF_OK)
+        return status;
+    request r = {.point.job = {.host = &run->host, .message = &run->message}, .run = run, .sought = sought};
+    r.modes = run->host.allocate(run->host.allocator_user, sizeof *r.modes);
+    if (!r.modes)
+        return pfaff__fail(&run->message, PFAFF_E_MEMORY, "out of memory");
+    *r.modes = (pfaff_modes){.host = run->host, .heap.job = &r.point.job, .system = run->system};
+    pfaff__system_share(run->system);
+    status = pfaff_integrator_copy(&r.point.run, run);
+    if (status == PFAFF_OK)
+        status = pfaff__protect(&r.point.job, work, &r);
+    else
+        pfaff__fail(&run->message, status, "there is no memory for a copy of the run");
+    pfaff_integrator_free(r.point.run);
+    r.modes->heap.job = NULL;
+    if (status == PFAFF_OK && made)
+        *made = r.modes;
+    else
+        pfaff_modes_free(r.modes);
+    return status;
+}
+
+pfaff_status pfaff_modes_create(pfaff_modes **modes, pfaff_integrator *run)
+{
+    if (!modes)
+        return run ? pfaff__fail(&run->message, PFAFF_E_ARGUMENT, "the place for the modes is NULL")
+                   : PFAFF_E_ARGUMENT;
+    *modes = NULL;
+    return run ? analyze(modes, run, PFAFF_UNSTEADY) : PFAFF_E_ARGUMENT;
+}
+
+pfaff_status pfaff_equilibrium_find(pfaff_modes **modes, pfaff_integrator *run, pfaff_steadiness sought)
+{
+    if (modes)
+        *modes = NULL;
+    if (run && sought != PFAFF_AT_REST && sought != PFAFF_STEADY)
+        return pfaff__fail(&run->message, PFAFF_E_ARGUMENT, "the search is for PFAFF_AT_REST or PFAFF_STEADY");
+    return run ? analyze(modes, run, sought) : PFAFF_E_ARGUMENT;
+}
+
+void pfaff_modes_free(pfaff_modes *modes)
+{
+    if (!modes)
+        return;
+    pfaff__heap_release(&modes->heap, &modes->host);
+    pfaff__system_release(modes->system);
+    modes->host.release(modes->host.allocator_user, modes);
+}
+
+const char *pfaff_modes_message(const pfaff_modes *modes)
+{
+    return modes ? modes->message.text : "";
+}
+
+pfaff_steadiness pfaff_modes_steadiness(const pfaff_modes *modes)
+{
+    return modes ? modes->steadiness : PFAFF_UNSTEADY;
+}
+
+pfaff_stability pfaff_modes_stability(const pfaff_modes *modes)
+{
+    return modes ? modes->stability : PFAFF_UNDECIDED;
+}
+
+const char *pfaff_modes_verdict(const pfaff_modes *modes)
+{
+    return modes ? modes->verdict.text : "";
+}
+
+const char *pfaff_modes_notes(const pfaff_modes *modes)
+{
+    return modes ? modes->notes.text : "";
+}
+
+const char *pfaff_modes_variable(const pfaff_modes *modes, size_t index)
+{
+    return modes && index < modes->size ? pfaff__name_in_y(modes->system, modes->entry[index]) : NULL;
+}
+
+size_t pfaff_modes_count(const pfaff_modes *modes, pfaff_modal_array array)
+{
+    if (!modes || (unsigned)array >= PFAFF__MODAL_ARRAYS)
+        return 0;
+    const pfaff_system *s = modes->system;
+    size_t d = modes->size, columns = s->count[PFAFF_COLUMNS], inputs = s->inputs.count;
+    const size_t counts[] = {[PFAFF_EIGENVALUES] = 2 * d,      [PFAFF_FREQUENCIES] = d,
+                             [PFAFF_DAMPING_RATIOS] = d,       [PFAFF_SHAPES] = 2 * d * s->ny,
+                             [PFAFF_MATRIX_A] = d * d,         [PFAFF_MATRIX_B] = d * inputs,
+                             [PFAFF_MATRIX_C] = columns * d,   [PFAFF_MATRIX_D] = columns * inputs,
+                             [PFAFF_OPERATING_POINT] = columns};
+    return counts[array];
+}
+
+pfaff_status pfaff_modes_get(pfaff_modes *modes, pfaff_modal_array array, double *values, size_t count)
+{
+    if (!modes)
+        return PFAFF_E_ARGUMENT;
+    size_t length = pfaff_modes_count(modes, array);
+    if ((unsigned)array >= PFAFF__MODAL_ARRAYS)
+        return pfaff__fail(&modes->message, PFAFF_E_ARGUMENT, "there is no array %d", (int)array);
+    if (length > (values ? count : 0))
+        return pfaff__fail(&modes->message, PFAFF_E_ARGUMENT, "the array needs room for %zu values", length);
+    if (length > 0)
+        memcpy(values, modes->arrays[array], length * sizeof *values);
+    return PFAFF_OK;
+}
+
+typedef struct {
+    pfaff__job job;
+    pfaff_modes *modes;
+    const char *const *names;
+} renaming;
+
+static uint32_t entry_named(renaming *r, const char *name)
+{
+    const pfaff_system *s = r->modes->system;
+    for (uint32_t i = 0; i < s->ny && name; i++) {
+        if (strcmp(name, pfaff__name_in_y(s, i)) == 0)
+            return i;
+    }
+    pfaff__throw(&r->job, PFAFF_E_ARGUMENT, "'%s' is not a position, a velocity or a state", name ? name : "");
+}
+
+/* Rows of C may be NaN, so this is done by hand. Each of the matrices lies row by row. */
+static double *product(pfaff__heap *heap, const double *left, size_t rows, pfaff__matrix right)
+{
+    double *result = pfaff__zeros(heap, rows * right.rows);
+    for (size_t i = 0; i < rows; i++)
+        pfaff__matrix_apply(right, left + i * right.columns, result + i * right.rows);
+    return result;
+}
+
+/* The new variables are P x, where P is their rows of C. */
+static void rename_variables(void *argument)
+{
+    renaming *r = argument;
+    pfaff_modes *modes = r->modes;
+    pfaff__heap *heap = &r->job.scratch;
+    size_t d = modes->size, inputs = modes->system->inputs.count, columns = modes->system->count[PFAFF_COLUMNS];
+    double **arrays = modes->arrays, *change = pfaff__zeros(heap, d * d);
+    uint32_t *entry = PFAFF__NEW(heap, uint32_t, d + 1);
+    pfaff__matrix scaled = pfaff__matrix_new(heap, d, d), inverse = pfaff__matrix_identity(heap, d);
+    for (size_t i = 0; i < d; i++) {
+        entry[i] = entry_named(r, r->names[i]);
+        const double *row = arrays[PFAFF_MATRIX_C] + d * pfaff__column_of_entry(modes->system, entry[i]);
+        for (size_t j = 0; j < d; j++) {
+            change[i * d + j] = row[j];
+            scaled.at[i * d + j] = row[j] * modes->unit[modes->entry[j]] / modes->unit[entry[i]];
+        }
+    }
+    if (!(pfaff__matrix_solve(heap, scaled, inverse) > PFAFF__DEPENDENT &&
+          pfaff__largest(inverse.at, d * d) < 1 / PFAFF__DEPENDENT))
+        pfaff__throw(&r->job, PFAFF_E_SINGULAR, "the constraints do not leave all those variables free");
+    for (size_t i = 0; i < d * d; i++)
+        inverse.at[i] *= modes->unit[modes->entry[i / d]] / modes->unit[entry[i % d]];
+    const double *half = product(heap, change, d, (pfaff__matrix){d, d, arrays[PFAFF_MATRIX_A]});
+    const double *changed[] = {product(heap, half, d, inverse),
+                               product(heap, change, d, (pfaff__matrix){inputs, d, arrays[PFAFF_MATRIX_B]}),
+                               product(heap, arrays[PFAFF_MATRIX_C], columns, inverse)};
+    for (unsigned k = 0; k < 3; k++) {
+        pfaff_modal_array array = (pfaff_modal_array)(PFAFF_MATRIX_A + k);
+        memcpy(arrays[array], changed[k], pfaff_modes_count(modes, array) * sizeof(double));
+    }
+    memcpy(modes->entry, entry, d * sizeof *entry);
+}
+
+pfaff_status pfaff_modes_set_variables(pfaff_modes *modes, const char *const *names, size_t count)
+{
+    if (!modes)
+        return PFAFF_E_ARGUMENT;
+    if (count != modes->size || (!names && count > 0))
+        return pfaff__fail(&modes->message, PFAFF_E_ARGUMENT, "it takes the names of %zu variables",
+                           modes->size);
+    renaming r = {{.host = &modes->host, .message = &modes->message}, modes, names};
+    return count > 0 ? pfaff__protect(&r.job, rename_variables, &r) : PFAFF_OK;
+}

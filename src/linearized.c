@@ -1,0 +1,80 @@
+#include "linearized.h"
+#include <stdlib.h>
+#include <string.h>
+
+static void write_notes(const char *notes)
+{
+    for (size_t length; *notes; notes += length + (notes[length] != 0)) {
+        length = strcspn(notes, "\n");
+        complain(0, "note: %.*s", (int)length, notes);
+    }
+}
+
+static int read_arrays(linearized *l)
+{
+    for (unsigned k = 0; k <= PFAFF_OPERATING_POINT; k++) {
+        size_t count = pfaff_modes_count(l->modes, (pfaff_modal_array)k);
+        l->arrays[k] = calloc(count + 1, sizeof(double));
+        if (pfaff_modes_get(l->modes, (pfaff_modal_array)k, l->arrays[k], count) != PFAFF_OK || !l->arrays[k])
+            return complain(EXIT_RUN_FAILED, "out of memory");
+    }
+    return 0;
+}
+
+static int linearize(linearized *l, pfaff_integrator *run, pfaff_steadiness sought)
+{
+    pfaff_status status = sought == PFAFF_UNSTEADY ? pfaff_modes_create(&l->modes, run)
+                                                   : pfaff_equilibrium_find(&l->modes, run, sought);
+    if (status != PFAFF_OK)
+        return complain(exit_status_of(status), "%s", pfaff_integrator_message(run));
+    if (pfaff_modes_steadiness(l->modes) == PFAFF_UNSTEADY)
+        return complain(EXIT_RUN_FAILED,
+                        "%s\nEigenvalues there would say nothing about stability. Start at an equilibrium, or "
+                        "add --steady to search for the rest or steady motion nearby.",
+                        pfaff_modes_verdict(l->modes));
+    write_notes(pfaff_modes_notes(l->modes));
+    return read_arrays(l);
+}
+
+int report_linearized(const arguments *a, pfaff_steadiness sought, void (*write)(const linearized *l))
+{
+    simulation s;
+    int status = open_simulation(&s, a);
+    linearized l = {.system = s.system};
+    if (status == 0 && (status = linearize(&l, s.run, a->value[OPTION_STEADY] ? PFAFF_STEADY : sought)) == 0)
+        write(&l);
+    for (unsigned k = 0; k <= PFAFF_OPERATING_POINT; k++)
+        free(l.arrays[k]);
+    pfaff_modes_free(l.modes);
+    close_simulation(&s);
+    return status;
+}
+
+void write_verdict(const linearized *l)
+{
+    static const char *const motions[] = {[PFAFF_AT_REST] = "at rest",
+                                          [PFAFF_STEADY] = "in steady motion",
+                                          [PFAFF_TURNING] =
+                                              "in steady motion, seen along axes that turn with it",
+                                          [PFAFF_FROZEN] = "at rest, with the time held still"};
+    printf("%s\n%s\n", motions[pfaff_modes_steadiness(l->modes)], pfaff_modes_verdict(l->modes));
+}
+
+void open_json_verdict(const linearized *l)
+{
+    static const char *const motions[] = {"unsteady", "rest", "steady", "turning", "frozen"};
+    static const char *const kinds[] = {"undecided", "unstable", "neutral", "undamped", "damped"};
+    pfaff_stability stability = pfaff_modes_stability(l->modes);
+    printf("{\"motion\": \"%s\", \"stable\": %s, \"stability\": \"%s\",\n \"verdict\": ",
+           motions[pfaff_modes_steadiness(l->modes)], stability == PFAFF_UNSTABLE ? "false" : "true",
+           kinds[stability]);
+    write_json_text(stdout, pfaff_modes_verdict(l->modes));
+    printf(",\n \"values\": {");
+    for (size_t i = 0; i < pfaff_system_count(l->system, PFAFF_COLUMNS); i++) {
+        printf(i ? ", " : "");
+        write_json_text(stdout, pfaff_system_name(l->system, PFAFF_COLUMNS, i));
+        printf(": ");
+        write_json_number(stdout, l->arrays[PFAFF_OPERATING_POINT][i]);
+    }
+    printf("}");
+}
