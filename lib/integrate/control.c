@@ -115,8 +115,7 @@ static void probe_noise(pfaff_integrator *run)
         double a = fabs(f[0] - run->rate[i]), b = fabs(f[ny] - f[0]), c = fabs(f[2 * ny] - f[ny]);
         run->noise[i] = fmax(fmin(a, b), fmin(fmax(a, b), c));
     }
-    if (status == PFAFF_OK && run->pivoted > pivoted && run->system->contacts.count &&
-        run->solver.regime.holding)
+    if (status == PFAFF_OK && run->pivoted > pivoted && run->solver.regime.holding)
         add_solver_noise(run);
 }
 
