@@ -1,0 +1,171 @@
+/* What `pfaff fit` and `pfaff solve` share: the unknowns, and the way that a search ends. */
+#include "study.h"
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+char *cut_item(char **list, char separator)
+{
+    char *item = *list + strspn(*list, " "), *end = item;
+    for (int depth = 0; *end && (*end != separator || depth > 0); end++)
+        depth += (*end == '(' || *end == '[') - (*end == ')' || *end == ']');
+    *list = *end ? end + 1 : NULL;
+    while (end > item && end[-1] == ' ')
+        end--;
+    *end = 0;
+    return item;
+}
+
+/* Formulas are for a system that is not compiled, so the model is read again, maybe with one value changed. */
+static pfaff_system *read_again(const inquiry *q, const char *changed)
+{
+    pfaff_system *system = NULL;
+    pfaff_system_create(&system, NULL);
+    for (size_t i = 0; i < q->a->given_count; i++) {
+        char *formula = q->a->given[i].which == OPTION_SET ? strdup(q->a->given[i].value) : NULL;
+        char *name = formula;
+        if (name && cut_item(&formula, '=') && (!changed || strcmp(name, changed) != 0))
+            pfaff_system_override(system, name, formula);
+        free(name);
+    }
+    double value = 0;
+    char number[PFAFF_NUMBER_SIZE];
+    if (changed && pfaff_integrator_get(q->simulation.run, changed, &value) == PFAFF_OK) {
+        pfaff_number_format(value != 0 ? 0.999 * value : 1e-3, number, sizeof number);
+        pfaff_system_override(system, changed, number);
+    }
+    if (strcmp(q->a->model, "-") != 0)
+        pfaff_system_add_file(system, q->a->model);
+    return system;
+}
+
+int evaluate_option(const inquiry *q, option which, const char *formula, bool is_fixed, double *value)
+{
+    char *end = NULL;
+    *value = strtod(formula, &end);
+    if (end != formula && !*end && isfinite(*value))
+        return 0;
+    pfaff_system *system = read_again(q, NULL);
+    pfaff_status status = pfaff_system_evaluate(system, formula, value);
+    if (status != PFAFF_OK)
+        complain(0, "%s: %s", option_name(which), pfaff_system_message(system));
+    pfaff_system_free(system);
+    for (size_t j = 0; j < q->count && is_fixed && status == PFAFF_OK; j++) {
+        double other = *value;
+        system = read_again(q, q->unknowns[j]);
+        pfaff_system_evaluate(system, formula, &other);
+        pfaff_system_free(system);
+        if (other != *value)
+            return complain(EXIT_BAD_INPUT, "%s: '%s' changes with '%s'; make the difference an output, to be 0",
+                            option_name(which), formula, q->unknowns[j]);
+    }
+    return exit_status_of(status);
+}
+
+/* NAME, or NAME=LOW:HIGH, where either may be left out. */
+static int add_unknown(inquiry *q, char *text)
+{
+    const char *name = cut_item(&text, '=');
+    double bounds[2] = {-INFINITY, INFINITY};
+    if (!name[0] || (text && (!strchr(text, ':') || strchr(text, ':') != strrchr(text, ':'))))
+        return complain(EXIT_BAD_INPUT, "--vary takes NAME or NAME=LOW:HIGH; a first guess is given with --set");
+    for (size_t k = 0; k < 2 && text; k++) {
+        const char *formula = cut_item(&text, ':');
+        int refusal = formula[0] ? evaluate_option(q, OPTION_VARY, formula, false, &bounds[k]) : 0;
+        if (refusal)
+            return refusal;
+    }
+    pfaff_status status = pfaff_study_vary(q->study, name, bounds[0], bounds[1]);
+    if (status != PFAFF_OK)
+        return complain(exit_status_of(status), "--vary: %s", pfaff_study_message(q->study));
+    char **more = realloc(q->unknowns, (q->count + 1) * sizeof *more);
+    q->unknowns = more ? more : q->unknowns;
+    if (!more || !(more[q->count] = strdup(name)))
+        return complain(EXIT_RUN_FAILED, "out of memory");
+    q->count++;
+    q->width = width_of(name) > q->width ? width_of(name) : q->width;
+    return 0;
+}
+
+int open_inquiry(inquiry *q, const arguments *a)
+{
+    *q = (inquiry){.a = a};
+    if (!a->value[OPTION_VARY])
+        return complain(EXIT_BAD_INPUT, "name the parameters or starts to find, as in '--vary l,c'");
+    int refusal = open_simulation(&q->simulation, a);
+    if (refusal)
+        return refusal;
+    q->bar = begin_progress(1, false);
+    pfaff_integrator_set_monitor(q->simulation.run, show_progress, &q->bar);
+    pfaff_status status = pfaff_study_create(&q->study, q->simulation.run);
+    if (status != PFAFF_OK)
+        return complain(exit_status_of(status), "%s", pfaff_status_text(status));
+    for (size_t i = 0; i < a->given_count && !refusal; i++) {
+        if (a->given[i].which != OPTION_VARY)
+            continue;
+        char *copy = strdup(a->given[i].value), *list = copy;
+        refusal = copy ? 0 : complain(EXIT_RUN_FAILED, "out of memory");
+        while (list && !refusal)
+            refusal = add_unknown(q, cut_item(&list, ','));
+        free(copy);
+    }
+    return refusal;
+}
+
+void close_inquiry(inquiry *q)
+{
+    for (size_t j = 0; j < q->count; j++)
+        free(q->unknowns[j]);
+    free(q->unknowns);
+    pfaff_study_free(q->study);
+    close_simulation(&q->simulation);
+}
+
+double *findings(const inquiry *q, pfaff_finding finding, size_t count)
+{
+    double *values = calloc(count + 1, sizeof *values);
+    if (values && pfaff_study_get(q->study, finding, values, count) == PFAFF_OK)
+        return values;
+    free(values);
+    return NULL;
+}
+
+void write_json_object(const char *key, char *const *names, const double *values, size_t count)
+{
+    (void)printf(",\n \"%s\": {", key);
+    for (size_t i = 0; i < count; i++) {
+        (void)fputs(i ? ", " : "", stdout);
+        write_json_text(stdout, names[i]);
+        (void)fputs(": ", stdout);
+        write_json_number(stdout, values[i]);
+    }
+    (void)fputc('}', stdout);
+}
+
+void begin_json_findings(const inquiry *q, const char *success, pfaff_status status, const double *values)
+{
+    double runs = 0;
+    pfaff_study_get(q->study, PFAFF_FOUND_RUNS, &runs, 1);
+    (void)printf("{\"%s\": %s, \"runs\": %.0f, \"warnings\": [", success, status == PFAFF_OK ? "true" : "false", runs);
+    char *copy = strdup(pfaff_study_warnings(q->study));
+    for (char *line = copy ? strtok(copy, "\n") : NULL; line; line = strtok(NULL, "\n")) {
+        (void)fputs(line == copy ? "" : ", ", stdout);
+        write_json_text(stdout, line);
+    }
+    free(copy);
+    (void)fputc(']', stdout);
+    write_json_object("values", q->unknowns, values, q->count);
+}
+
+int conclude_inquiry(const inquiry *q, pfaff_status status)
+{
+    (void)fflush(stdout);
+    for (const char *line = pfaff_study_warnings(q->study); *line; line += *line == '\n') {
+        int length = (int)strcspn(line, "\n");
+        complain(0, "warning: %.*s", length, line);
+        line += length;
+    }
+    if (status == PFAFF_E_CANCELLED)
+        return complain(EXIT_RUN_FAILED, "interrupted");
+    return status == PFAFF_OK ? 0 : complain(exit_status_of(status), "%s", pfaff_study_message(q->study));
+}
