@@ -26,16 +26,16 @@ typedef enum pfaff_finding {
                                        NaN on a bound or with no data to spare. */
     PFAFF_FOUND_CORRELATIONS = 2, /**< Of each pair of them; NaN where an error is not finite. */
     PFAFF_FOUND_RESIDUALS = 3,    /**< The root mean square for each column of data; or each goal's miss. */
-    PFAFF_FOUND_RESULTS = 4,      /**< The model's values at all the times, column after column; or at each goal. */
-    PFAFF_FOUND_TIMES = 5,        /**< The time of each of those. */
-    PFAFF_FOUND_RUNS = 6,         /**< One entry: how many runs the search took. */
+    PFAFF_FOUND_RESULTS = 4, /**< The model's values at all the times, column after column; or at each goal. */
+    PFAFF_FOUND_TIMES = 5,   /**< The time of each of those. */
+    PFAFF_FOUND_RUNS = 6,    /**< One entry: how many runs the search took. */
 } pfaff_finding;
 
 /**
  * @brief Create a study.
  *
- * Each trial begins as pfaff_integrator_start() would begin @p run now: with its settings, parameters and logs of
- * inputs, and with any values that have just been set. Its monitor can cancel a search.
+ * Each trial begins as pfaff_integrator_start() would begin @p run now: with its settings, parameters and logs
+ * of inputs, and with any values that have just been set. Its monitor can cancel a search.
  * @param study Receives it, or NULL on failure.
  * @param run   An integrator, which is copied.
  * @return A status.

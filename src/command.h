@@ -100,11 +100,12 @@ pfaff_status write_numbers(table *out, const double *values, size_t count, bool 
 typedef struct {
     const pfaff_system *system;
     table out; /* with no file if none was asked for */
+    struct derivatives *derivatives;
     double *values;
     unsigned warned; /* how many warnings were given */
 } event_log;
 
-int open_event_log(event_log *log, const simulation *s, const char *path);
+int open_event_log(event_log *log, const simulation *s, struct derivatives *d, const char *path);
 /* A pfaff_event_fn. */
 pfaff_status log_events(void *log, pfaff_integrator *run);
 void close_event_log(event_log *log, pfaff_integrator *run);

@@ -1,5 +1,5 @@
 /* The events of a run: a row of CSV for each, and words for those that warn. */
-#include "command.h"
+#include "sensitivity.h"
 #include <math.h>
 #include <stdlib.h>
 
@@ -22,9 +22,9 @@ static const struct {
         {NULL, "bounces less than its restitution asks, which would make energy or has no solution"},
 };
 
-int open_event_log(event_log *log, const simulation *s, const char *path)
+int open_event_log(event_log *log, const simulation *s, derivatives *d, const char *path)
 {
-    *log = (event_log){.system = s->system};
+    *log = (event_log){.system = s->system, .derivatives = d};
     if (!path)
         return 0;
     size_t rows = pfaff_system_count(s->system, PFAFF_IMPULSES);
@@ -33,8 +33,9 @@ int open_event_log(event_log *log, const simulation *s, const char *path)
     if (refusal)
         return refusal;
     (void)fputs("event,name,", log->out.file);
-    write_names(&log->out, s->system, PFAFF_COLUMNS, rows == 0);
-    write_names(&log->out, s->system, PFAFF_IMPULSES, true);
+    write_names(&log->out, s->system, PFAFF_COLUMNS, rows == 0 && !d->by.count);
+    write_names(&log->out, s->system, PFAFF_IMPULSES, !d->by.count);
+    write_derivative_names(d, &log->out, true);
     return 0;
 }
 
@@ -59,7 +60,9 @@ pfaff_status log_events(void *user, pfaff_integrator *run)
             continue;
         write_name(&log->out, kinds[kind].word, false);
         write_name(&log->out, name, false);
-        status = write_numbers(&log->out, log->values, columns + rows, true);
+        status = write_numbers(&log->out, log->values, columns + rows, !log->derivatives->by.count);
+        if (status == PFAFF_OK)
+            status = write_derivatives(log->derivatives, &log->out, pfaff_integrator_time(run), true);
     }
     return status;
 }

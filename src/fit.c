@@ -28,7 +28,8 @@ static int take_column(measurements *m, const inquiry *q, const char *name)
     if (status != PFAFF_OK)
         return status == PFAFF_E_ARGUMENT ? 0 : refuse_file(m, status);
     const char *header = pfaff_data_name(m->file, column);
-    if (m->is_taken[column] || (strcmp(header, name) != 0 && pfaff_system_find(q->simulation.system, header, &quantity, &index) == PFAFF_OK))
+    if (m->is_taken[column] || (strcmp(header, name) != 0 &&
+                                pfaff_system_find(q->simulation.system, header, &quantity, &index) == PFAFF_OK))
         return 0;
     double *values = m->values + m->count * m->rows;
     if ((status = pfaff_data_get(m->file, column, values, m->rows)) != PFAFF_OK)
@@ -46,7 +47,8 @@ static int take_column(measurements *m, const inquiry *q, const char *name)
 static int take_times(measurements *m)
 {
     size_t column = 0;
-    if (pfaff_data_find(m->file, "t", &column) != PFAFF_OK && pfaff_data_find(m->file, "time", &column) != PFAFF_OK)
+    if (pfaff_data_find(m->file, "t", &column) != PFAFF_OK &&
+        pfaff_data_find(m->file, "time", &column) != PFAFF_OK)
         return complain(EXIT_BAD_INPUT, "'%s' needs one column named 't' or 'time'", m->path);
     pfaff_status status = pfaff_data_get(m->file, column, m->times, m->rows);
     if (status != PFAFF_OK)
@@ -85,13 +87,14 @@ static void note_other_columns(measurements *m, const inquiry *q)
 
 static int read_measurements(measurements *m, const inquiry *q)
 {
-    static const pfaff_quantity results[] = {PFAFF_POSITIONS, PFAFF_VELOCITIES, PFAFF_ACCELERATIONS,
+    static const pfaff_quantity results[] = {PFAFF_POSITIONS, PFAFF_VELOCITIES,  PFAFF_ACCELERATIONS,
                                              PFAFF_STATES,    PFAFF_MULTIPLIERS, PFAFF_REACTIONS,
-                                             PFAFF_OUTPUTS,   PFAFF_ENERGY,     PFAFF_GRIPS};
+                                             PFAFF_OUTPUTS,   PFAFF_ENERGY,      PFAFF_GRIPS};
     pfaff_context *context = NULL;
     pfaff_context_create(&context);
     pfaff_status status = pfaff_data_load(&m->file, m->path, context);
-    int refusal = status == PFAFF_OK ? 0 : complain(exit_status_of(status), "%s", pfaff_context_message(context));
+    int refusal =
+        status == PFAFF_OK ? 0 : complain(exit_status_of(status), "%s", pfaff_context_message(context));
     pfaff_context_free(context);
     if (status != PFAFF_OK)
         return refusal;
@@ -111,9 +114,10 @@ static int read_measurements(measurements *m, const inquiry *q)
     if (refusal)
         return refusal;
     note_other_columns(m, q);
-    return m->count ? 0
-                    : complain(EXIT_BAD_INPUT, "no column of '%s' is named like a result of the model, such as '%s'",
-                               m->path, pfaff_system_name(q->simulation.system, PFAFF_POSITIONS, 0));
+    return m->count
+               ? 0
+               : complain(EXIT_BAD_INPUT, "no column of '%s' is named like a result of the model, such as '%s'",
+                          m->path, pfaff_system_name(q->simulation.system, PFAFF_POSITIONS, 0));
 }
 
 typedef struct {
@@ -133,13 +137,14 @@ static void write_plain(const inquiry *q, const measurements *m, const estimate 
     int width = q->width;
     for (size_t k = 0; k < m->count; k++)
         width = width_of(m->names[k]) > width ? width_of(m->names[k]) : width;
-    (void)printf("%*s %15s %15s%s\n", width, "", "value", "standard error", q->count > 1 ? "   correlations" : "");
-    for (size_t j = 0; j < q->count; j++) {
-        write_padded(stdout, q->unknowns[j], width);
+    (void)printf("%*s %15s %15s%s\n", width, "", "value", "standard error",
+                 q->unknowns.count > 1 ? "   correlations" : "");
+    for (size_t j = 0; j < q->unknowns.count; j++) {
+        write_padded(stdout, q->unknowns.at[j], width);
         write_figure(" %*.8g", 15, e->values[j]);
         write_figure(" %*.3g", 15, e->errors[j]);
-        for (size_t k = 0; k <= j && q->count > 1; k++)
-            write_figure(" %*.3f", 7, e->correlations[j * q->count + k]);
+        for (size_t k = 0; k <= j && q->unknowns.count > 1; k++)
+            write_figure(" %*.3f", 7, e->correlations[j * q->unknowns.count + k]);
         (void)fputc('\n', stdout);
     }
     (void)printf("\n%*s %15s %15s\n", width, "", "rms residual", "values");
@@ -155,9 +160,9 @@ static void write_plain(const inquiry *q, const measurements *m, const estimate 
 static void write_json(const inquiry *q, const measurements *m, const estimate *e, pfaff_status status)
 {
     begin_json_findings(q, "converged", status, e->values);
-    write_json_object("errors", q->unknowns, e->errors, q->count);
-    for (size_t i = 0; i < q->count * q->count; i++) {
-        (void)fputs(i == 0 ? ",\n \"correlations\": [[" : i % q->count ? ", " : "], [", stdout);
+    write_json_object("errors", q->unknowns.at, e->errors, q->unknowns.count);
+    for (size_t i = 0; i < q->unknowns.count * q->unknowns.count; i++) {
+        (void)fputs(i == 0 ? ",\n \"correlations\": [[" : i % q->unknowns.count ? ", " : "], [", stdout);
         write_json_number(stdout, e->correlations[i]);
     }
     (void)fputs("]]", stdout);
@@ -175,12 +180,14 @@ static int write_curves(const char *path, const measurements *m, const double *c
     for (size_t k = 0; k < m->count; k++) {
         const char *quote = strchr(m->names[k], ',') ? "\"" : "";
         write_name(&out, m->names[k], false);
-        (void)fprintf(out.file, "%smeasured(%s)%s%c", quote, m->names[k], quote, k + 1 == m->count ? '\n' : ',');
+        (void)fprintf(out.file, "%smeasured(%s)%s%c", quote, m->names[k], quote,
+                      k + 1 == m->count ? '\n' : ',');
     }
     for (size_t i = 0; i < m->rows && !out.error; i++) {
         write_numbers(&out, m->times + i, 1, false);
         for (size_t k = 0; k < m->count; k++)
-            write_numbers(&out, (double[]){curves[k * m->rows + i], m->values[k * m->rows + i]}, 2, k + 1 == m->count);
+            write_numbers(&out, (double[]){curves[k * m->rows + i], m->values[k * m->rows + i]}, 2,
+                          k + 1 == m->count);
     }
     close_table(&out);
     return out.error ? complain(EXIT_RUN_FAILED, "cannot write the curves: %s", strerror(out.error)) : 0;
@@ -191,9 +198,10 @@ static int fit(const inquiry *q, const measurements *m)
     pfaff_status status = pfaff_study_fit(q->study);
     if (status != PFAFF_OK && status != PFAFF_E_SEARCH)
         return conclude_inquiry(q, status);
-    estimate e = {findings(q, PFAFF_FOUND_VALUES, q->count), findings(q, PFAFF_FOUND_ERRORS, q->count),
-                  findings(q, PFAFF_FOUND_CORRELATIONS, q->count * q->count), findings(q, PFAFF_FOUND_RESIDUALS, m->count),
-                  findings(q, PFAFF_FOUND_RESULTS, m->count * m->rows)};
+    estimate e = {
+        findings(q, PFAFF_FOUND_VALUES, q->unknowns.count), findings(q, PFAFF_FOUND_ERRORS, q->unknowns.count),
+        findings(q, PFAFF_FOUND_CORRELATIONS, q->unknowns.count * q->unknowns.count),
+        findings(q, PFAFF_FOUND_RESIDUALS, m->count), findings(q, PFAFF_FOUND_RESULTS, m->count * m->rows)};
     int failure = 0;
     if (!e.values || !e.errors || !e.correlations || !e.residuals || !e.curves)
         failure = complain(EXIT_RUN_FAILED, "out of memory");

@@ -1,5 +1,6 @@
 /* pfaff run: the motion as CSV. */
 #include "accounts.h"
+#include "sensitivity.h"
 #include <errno.h>
 #include <math.h>
 #include <string.h>
@@ -9,26 +10,33 @@ typedef struct {
     const simulation *s;
     table out; /* with no file if a summary takes the place of the rows */
     event_log log;
+    derivatives *derivatives;
     bool has_ledger;
     size_t impacts;
 } report;
 
 static void write_header(report *r)
 {
-    write_names(&r->out, r->s->system, PFAFF_COLUMNS, !r->has_ledger);
+    bool is_last = !r->derivatives->by.count;
+    write_names(&r->out, r->s->system, PFAFF_COLUMNS, is_last && !r->has_ledger);
     if (r->has_ledger)
-        write_ledger_names(&r->out, true);
+        write_ledger_names(&r->out, is_last);
+    write_derivative_names(r->derivatives, &r->out, false);
 }
 
 static pfaff_status write_row(void *user, const double *row, size_t count)
 {
     report *r = user;
-    pfaff_status status = r->out.file ? write_numbers(&r->out, row, count, !r->has_ledger) : PFAFF_OK;
+    bool is_last = !r->derivatives->by.count;
+    pfaff_status status =
+        r->out.file ? write_numbers(&r->out, row, count, is_last && !r->has_ledger) : PFAFF_OK;
     if (status == PFAFF_OK && r->out.file && r->has_ledger) {
         double work[LEDGER_COLUMNS];
         read_ledger(r->s->run, row[0], work); /* the closing account tells of a failure */
-        status = write_numbers(&r->out, work, LEDGER_COLUMNS, true);
+        status = write_numbers(&r->out, work, LEDGER_COLUMNS, is_last);
     }
+    if (status == PFAFF_OK && r->out.file)
+        status = write_derivatives(r->derivatives, &r->out, row[0], false);
     return status == PFAFF_OK && interrupted() ? PFAFF_E_CANCELLED : status;
 }
 
@@ -113,7 +121,7 @@ static int open_report(report *r, const arguments *a)
     path = path || a->value[OPTION_SUMMARY] ? path : "-";
     if (events && path && strcmp(events, path) == 0)
         return complain(EXIT_BAD_INPUT, "the events and the rows cannot both go to '%s'", path);
-    int refusal = open_event_log(&r->log, r->s, events);
+    int refusal = open_event_log(&r->log, r->s, r->derivatives, events);
     if (!refusal && path)
         refusal = open_table(&r->out, path);
     if (refusal)
@@ -134,7 +142,7 @@ static int write_accounts(const report *r, const arguments *a)
     return r->has_ledger && write_closing_account(r->s) ? EXIT_RUN_FAILED : failure;
 }
 
-static int simulate(const simulation *s, const arguments *a, double began)
+static int simulate(const simulation *s, derivatives *d, const arguments *a, double began)
 {
     double until;
     int refusal = find_end_time(s, a, &until);
@@ -143,7 +151,7 @@ static int simulate(const simulation *s, const arguments *a, double began)
     write_notes(s);
 
     /* Only now, so that a bad model leaves an older file alone. */
-    report r = {.s = s, .has_ledger = a->value[OPTION_LEDGER]};
+    report r = {.s = s, .derivatives = d, .has_ledger = a->value[OPTION_LEDGER]};
     if ((refusal = open_report(&r, a)) != 0)
         return refusal;
     progress bar = begin_progress(until, isatty(STDERR_FILENO) && !(r.out.file && isatty(fileno(r.out.file))));
@@ -170,7 +178,9 @@ static int simulate(const simulation *s, const arguments *a, double began)
                         strerror(r.out.error ? r.out.error : r.log.out.error));
     if (status == PFAFF_E_CANCELLED)
         return complain(EXIT_RUN_FAILED, "interrupted at t = %g", pfaff_integrator_time(s->run));
-    return status >= PFAFF_OK ? failure : complain(exit_status_of(status), "%s", message);
+    if (status < PFAFF_OK)
+        return complain(exit_status_of(status), "%s", message);
+    return failure ? failure : conclude_derivatives(d);
 }
 
 int run_command(const arguments *a)
@@ -179,11 +189,15 @@ int run_command(const arguments *a)
         return complain(EXIT_BAD_INPUT, "--json needs --summary; the rows are always CSV");
     double began = seconds_now();
     simulation s;
+    derivatives d = {0};
     int status = open_simulation(&s, a);
     if (status == 0)
         status = open_accounts(&s, a);
     if (status == 0)
-        status = simulate(&s, a, began);
+        status = open_derivatives(&d, &s, a);
+    if (status == 0)
+        status = simulate(&s, &d, a, began);
+    close_derivatives(&d);
     close_simulation(&s);
     return status;
 }

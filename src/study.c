@@ -4,18 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-char *cut_item(char **list, char separator)
-{
-    char *item = *list + strspn(*list, " "), *end = item;
-    for (int depth = 0; *end && (*end != separator || depth > 0); end++)
-        depth += (*end == '(' || *end == '[') - (*end == ')' || *end == ']');
-    *list = *end ? end + 1 : NULL;
-    while (end > item && end[-1] == ' ')
-        end--;
-    *end = 0;
-    return item;
-}
-
 /* Formulas are for a system that is not compiled, so the model is read again, maybe with one value changed. */
 static pfaff_system *read_again(const inquiry *q, const char *changed)
 {
@@ -50,14 +38,15 @@ int evaluate_option(const inquiry *q, option which, const char *formula, bool is
     if (status != PFAFF_OK)
         complain(0, "%s: %s", option_name(which), pfaff_system_message(system));
     pfaff_system_free(system);
-    for (size_t j = 0; j < q->count && is_fixed && status == PFAFF_OK; j++) {
+    for (size_t j = 0; j < q->unknowns.count && is_fixed && status == PFAFF_OK; j++) {
         double other = *value;
-        system = read_again(q, q->unknowns[j]);
+        system = read_again(q, q->unknowns.at[j]);
         pfaff_system_evaluate(system, formula, &other);
         pfaff_system_free(system);
         if (other != *value)
-            return complain(EXIT_BAD_INPUT, "%s: '%s' changes with '%s'; make the difference an output, to be 0",
-                            option_name(which), formula, q->unknowns[j]);
+            return complain(EXIT_BAD_INPUT,
+                            "%s: '%s' changes with '%s'; make the difference an output, to be 0",
+                            option_name(which), formula, q->unknowns.at[j]);
     }
     return exit_status_of(status);
 }
@@ -68,7 +57,8 @@ static int add_unknown(inquiry *q, char *text)
     const char *name = cut_item(&text, '=');
     double bounds[2] = {-INFINITY, INFINITY};
     if (!name[0] || (text && (!strchr(text, ':') || strchr(text, ':') != strrchr(text, ':'))))
-        return complain(EXIT_BAD_INPUT, "--vary takes NAME or NAME=LOW:HIGH; a first guess is given with --set");
+        return complain(EXIT_BAD_INPUT,
+                        "--vary takes NAME or NAME=LOW:HIGH; a first guess is given with --set");
     for (size_t k = 0; k < 2 && text; k++) {
         const char *formula = cut_item(&text, ':');
         int refusal = formula[0] ? evaluate_option(q, OPTION_VARY, formula, false, &bounds[k]) : 0;
@@ -78,11 +68,6 @@ static int add_unknown(inquiry *q, char *text)
     pfaff_status status = pfaff_study_vary(q->study, name, bounds[0], bounds[1]);
     if (status != PFAFF_OK)
         return complain(exit_status_of(status), "--vary: %s", pfaff_study_message(q->study));
-    char **more = realloc(q->unknowns, (q->count + 1) * sizeof *more);
-    q->unknowns = more ? more : q->unknowns;
-    if (!more || !(more[q->count] = strdup(name)))
-        return complain(EXIT_RUN_FAILED, "out of memory");
-    q->count++;
     q->width = width_of(name) > q->width ? width_of(name) : q->width;
     return 0;
 }
@@ -100,23 +85,15 @@ int open_inquiry(inquiry *q, const arguments *a)
     pfaff_status status = pfaff_study_create(&q->study, q->simulation.run);
     if (status != PFAFF_OK)
         return complain(exit_status_of(status), "%s", pfaff_status_text(status));
-    for (size_t i = 0; i < a->given_count && !refusal; i++) {
-        if (a->given[i].which != OPTION_VARY)
-            continue;
-        char *copy = strdup(a->given[i].value), *list = copy;
-        refusal = copy ? 0 : complain(EXIT_RUN_FAILED, "out of memory");
-        while (list && !refusal)
-            refusal = add_unknown(q, cut_item(&list, ','));
-        free(copy);
-    }
+    refusal = read_items(&q->unknowns, a, OPTION_VARY);
+    for (size_t j = 0; j < q->unknowns.count && !refusal; j++)
+        refusal = add_unknown(q, q->unknowns.at[j]);
     return refusal;
 }
 
 void close_inquiry(inquiry *q)
 {
-    for (size_t j = 0; j < q->count; j++)
-        free(q->unknowns[j]);
-    free(q->unknowns);
+    free_items(&q->unknowns);
     pfaff_study_free(q->study);
     close_simulation(&q->simulation);
 }
@@ -146,7 +123,8 @@ void begin_json_findings(const inquiry *q, const char *success, pfaff_status sta
 {
     double runs = 0;
     pfaff_study_get(q->study, PFAFF_FOUND_RUNS, &runs, 1);
-    (void)printf("{\"%s\": %s, \"runs\": %.0f, \"warnings\": [", success, status == PFAFF_OK ? "true" : "false", runs);
+    (void)printf("{\"%s\": %s, \"runs\": %.0f, \"warnings\": [", success, status == PFAFF_OK ? "true" : "false",
+                 runs);
     char *copy = strdup(pfaff_study_warnings(q->study));
     for (char *line = copy ? strtok(copy, "\n") : NULL; line; line = strtok(NULL, "\n")) {
         (void)fputs(line == copy ? "" : ", ", stdout);
@@ -154,7 +132,7 @@ void begin_json_findings(const inquiry *q, const char *success, pfaff_status sta
     }
     free(copy);
     (void)fputc(']', stdout);
-    write_json_object("values", q->unknowns, values, q->count);
+    write_json_object("values", q->unknowns.at, values, q->unknowns.count);
 }
 
 int conclude_inquiry(const inquiry *q, pfaff_status status)

@@ -3,6 +3,7 @@
 #define PFAFF_COMMAND_STUDY_H
 
 #include "accounts.h"
+#include "lists.h"
 #include <pfaff_study.h>
 
 typedef struct {
@@ -10,17 +11,13 @@ typedef struct {
     simulation simulation;
     pfaff_study *study;
     progress bar;
-    char **unknowns;
-    size_t count;
-    int width; /* of the longest name */
+    item_list unknowns; /* each cut short after its name */
+    int width;          /* of the longest name */
 } inquiry;
 
 /* Loads the model, and adds the unknowns of each --vary. It must be closed even after a failure. */
 int open_inquiry(inquiry *q, const arguments *a);
 void close_inquiry(inquiry *q);
-/* Cuts the text up to a separator outside all brackets off the front of a list, without the blanks around it. The
- * list is NULL after its last item. */
-char *cut_item(char **list, char separator);
 /* A formula of the model's parameters. `is_fixed` refuses one that an unknown would change. */
 int evaluate_option(const inquiry *q, option which, const char *formula, bool is_fixed, double *value);
 /* A new array, or NULL if the search gave no results. */

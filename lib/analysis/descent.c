@@ -1,5 +1,5 @@
-/* Weighted least squares within bounds, by Levenberg and Marquardt's method. The slopes are scaled to unit columns
- * and decomposed once for each point, which gives the step for any damping, and the rank. */
+/* Weighted least squares within bounds, by Levenberg and Marquardt's method. The slopes are scaled to unit
+ * columns and decomposed once for each point, which gives the step for any damping, and the rank. */
 #include "analysis/study.h"
 #include <lapacke.h>
 #include <string.h>
@@ -30,7 +30,8 @@ static double size_of(const measure *m)
     return m->size > 0 ? m->size : m->squares > 0 ? sqrt(m->squares / (double)m->count) : 1;
 }
 
-/* A column so short that the unknowns could meet it exactly is taken to be as noisy, for its size, as all are. */
+/* A column so short that the unknowns could meet it exactly is taken to be as noisy, for its size, as all are.
+ */
 void pfaff__weigh(pfaff_study *s)
 {
     measure *first = s->measures.at, *end = first + s->measures.count;
@@ -92,8 +93,9 @@ void pfaff__decompose_slopes(pfaff_study *s)
     gather_columns(s, rows);
     int p = (int)s->free_count;
     double least = fmin(s->now.is_exact ? 1e-8 + 30 * pfaff__accuracy(s) : 1e-4, 1e-3), unused = 0;
-    bool is_done = p > 0 && LAPACKE_dgesvd_work(LAPACK_COL_MAJOR, 'O', 'A', (int)rows, p, s->u, (int)rows, s->singular,
-                                                &unused, 1, s->vt, p, s->lapack, s->lapack_length) == 0;
+    bool is_done =
+        p > 0 && LAPACKE_dgesvd_work(LAPACK_COL_MAJOR, 'O', 'A', (int)rows, p, s->u, (int)rows, s->singular,
+                                     &unused, 1, s->vt, p, s->lapack, s->lapack_length) == 0;
     for (size_t k = 0; k < s->measures.count; k++)
         s->measures.at[k].leverage = 0;
     for (s->rank = 0; is_done && s->rank < s->free_count && s->singular[s->rank] > least; s->rank++) {
@@ -146,8 +148,8 @@ static pfaff_status step_down(pfaff_study *s, double *damping)
     return PFAFF_E_SEARCH;
 }
 
-/* The pull is in standard errors. Where the cost is ragged, a minimum is as good as found once that is below one, or
- * lost in the errors of the run. */
+/* The pull is in standard errors. Where the cost is ragged, a minimum is as good as found once that is below
+ * one, or lost in the errors of the run. */
 pfaff_status pfaff__minimize(pfaff_study *s, bool is_rough, bool *has_converged)
 {
     *has_converged = false;

@@ -54,10 +54,12 @@ static verdict judge(const pfaff_study *s, bool has_converged)
     return v;
 }
 
-/* Over a short time even a poor guess stays in phase with the data, and each window then guides a longer one. */
+/* Over a short time even a poor guess stays in phase with the data, and each window then guides a longer one.
+ */
 static pfaff_status lengthen(pfaff_study *s)
 {
-    size_t p = s->unknowns.count, total = s->targets.count, wanted = (2 * p + 4) * s->measures.count, present = 0;
+    size_t p = s->unknowns.count, total = s->targets.count, wanted = (2 * p + 4) * s->measures.count,
+           present = 0;
     pfaff_status status = PFAFF_OK;
     bool has_converged;
     for (size_t i = 0; i + 1 < total && !pfaff__is_fatal(status); i++) {
@@ -80,7 +82,8 @@ static pfaff_status attempt(pfaff_study *s, size_t number, verdict *best)
     for (size_t j = 0; j < p; j++) {
         const unknown *u = &s->unknowns.at[j];
         bool changes = number >= 2 && (number - 2) / 2 % p == j;
-        s->now.values[j] = pfaff__within(u, u->guess * (changes ? factors[number % 2 + (number - 2) / (2 * p) * 2] : 1));
+        s->now.values[j] =
+            pfaff__within(u, u->guess * (changes ? factors[number % 2 + (number - 2) / (2 * p) * 2] : 1));
         if (changes && s->now.values[j] == u->guess)
             return PFAFF_OK;
     }
@@ -100,7 +103,8 @@ static pfaff_status search(pfaff_study *s, verdict *best)
 {
     pfaff_status first = PFAFF_OK;
     for (size_t number = 0; number < 2 + 4 * s->unknowns.count; number++) {
-        if (best->has_converged && best->unexplained < (best->is_patterned ? 0.1 : 0.5) && (number > 1 || !best->is_patterned))
+        if (best->has_converged && best->unexplained < (best->is_patterned ? 0.1 : 0.5) &&
+            (number > 1 || !best->is_patterned))
             break;
         pfaff_status status = attempt(s, number, best);
         if (pfaff__is_fatal(status))
@@ -109,7 +113,9 @@ static pfaff_status search(pfaff_study *s, verdict *best)
             first = pfaff__blame_run(s, status);
     }
     if (!(best->score < INFINITY))
-        return first != PFAFF_OK ? first : pfaff__fail(&s->message, PFAFF_E_NONFINITE, "the squares of the residuals overflow");
+        return first != PFAFF_OK
+                   ? first
+                   : pfaff__fail(&s->message, PFAFF_E_NONFINITE, "the squares of the residuals overflow");
     memcpy(s->now.values, s->best, s->unknowns.count * sizeof *s->best);
     pfaff_status status = pfaff__minimize(s, false, &best->has_converged);
     return status == PFAFF_OK ? status : pfaff__blame_run(s, status);
@@ -126,7 +132,8 @@ static double covariance(const pfaff_study *s, size_t a, size_t b)
 
 static bool is_open(const pfaff_study *s, size_t a)
 {
-    return s->rank < s->free_count && pfaff__length(s->vt + a * s->free_count + s->rank, s->free_count - s->rank) > 1e-3;
+    return s->rank < s->free_count &&
+           pfaff__length(s->vt + a * s->free_count + s->rank, s->free_count - s->rank) > 1e-3;
 }
 
 static void find_errors(pfaff_study *s)
@@ -135,12 +142,15 @@ static void find_errors(pfaff_study *s)
     for (size_t k = 0; k < s->measures.count; k++)
         present += s->measures.at[k].count;
     if (present <= s->rank)
-        pfaff__append(&s->warnings, "there are no values to spare, so the noise and the errors are not known\n");
+        pfaff__append(&s->warnings,
+                      "there are no values to spare, so the noise and the errors are not known\n");
     for (size_t j = 0; j < p; j++)
         s->errors[j] = s->unknowns.at[j].role == UNKNOWN_UNFELT ? INFINITY : NAN;
     for (size_t a = 0; a < s->free_count; a++) {
         size_t j = s->free[a];
-        s->errors[j] = is_open(s, a) ? INFINITY : present > s->rank ? sqrt(covariance(s, a, a)) / s->unknowns.at[j].slope : NAN;
+        s->errors[j] = is_open(s, a)       ? INFINITY
+                       : present > s->rank ? sqrt(covariance(s, a, a)) / s->unknowns.at[j].slope
+                                           : NAN;
         for (size_t b = 0; b <= a && isfinite(s->errors[j]); b++) {
             if (isfinite(s->errors[s->free[b]]))
                 s->correlations[j * p + s->free[b]] = s->correlations[s->free[b] * p + j] =
@@ -161,14 +171,18 @@ static void doubt_unknowns(pfaff_study *s)
             pfaff__append(w, "'%s' ends on its bound, and the data would take it further\n", u->name);
         for (size_t k = 0; k < j; k++) {
             if (fabs(s->correlations[j * p + k]) > 0.9995)
-                pfaff__append(w, "the data can hardly tell '%s' and '%s' apart\n", s->unknowns.at[k].name, u->name);
+                pfaff__append(w, "the data can hardly tell '%s' and '%s' apart\n", s->unknowns.at[k].name,
+                              u->name);
         }
     }
     for (size_t a = 0; a < s->free_count; a++)
         open += is_open(s, a);
     for (size_t a = 0; a < s->free_count; a++) {
         if (is_open(s, a) && ++named)
-            pfaff__append(w, "%s'%s'", named == 1 ? "the data cannot tell " : named == open ? " and " : ", ",
+            pfaff__append(w, "%s'%s'",
+                          named == 1      ? "the data cannot tell "
+                          : named == open ? " and "
+                                          : ", ",
                           s->unknowns.at[s->free[a]].name);
     }
     if (open)
@@ -181,17 +195,20 @@ static void doubt_residuals(pfaff_study *s)
     for (size_t k = 0; k < s->measures.count; k++) {
         leavings left = leavings_of(s, k);
         if (left.is_patterned)
-            pfaff__append(&s->warnings,
-                          "the residuals of '%s' are not noise (each has a correlation of %s with the next): the "
-                          "model or the first guess may be wrong, and the errors are too small\n",
-                          s->measures.at[k].name, pfaff__show_digits(left.likeness, 2).text);
+            pfaff__append(
+                &s->warnings,
+                "the residuals of '%s' are not noise (each has a correlation of %s with the next): the "
+                "model or the first guess may be wrong, and the errors are too small\n",
+                s->measures.at[k].name, pfaff__show_digits(left.likeness, 2).text);
     }
     verdict v = judge(s, true);
     if (!v.is_patterned && v.unexplained > 0.5 && isfinite(v.unexplained))
-        pfaff__append(&s->warnings, "the fit explains less than half of the variance of the data: unless they are "
-                                    "that noisy, the model or the first guess is wrong\n");
+        pfaff__append(&s->warnings,
+                      "the fit explains less than half of the variance of the data: unless they are "
+                      "that noisy, the model or the first guess is wrong\n");
     if (!s->now.is_exact)
-        pfaff__append(&s->warnings, "this run has no sensitivities, so the errors rest on finite differences\n");
+        pfaff__append(&s->warnings,
+                      "this run has no sensitivities, so the errors rest on finite differences\n");
 }
 
 pfaff_status pfaff_study_fit(pfaff_study *study)

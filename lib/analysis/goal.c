@@ -39,7 +39,10 @@ static probe run_at(hunt *h, double x, bool with_slope)
     h->status = pfaff__is_fatal(status) ? status : h->status;
     if (status != PFAFF_OK)
         return (probe){.x = x, .miss = NAN, .slope = NAN};
-    return (probe){.x = x, .miss = at->results[0] - h->s->targets.at[0].value, .slope = at->is_exact ? at->slopes[0] : NAN, .size = at->sizes[0]};
+    return (probe){.x = x,
+                   .miss = at->results[0] - h->s->targets.at[0].value,
+                   .slope = at->is_exact ? at->slopes[0] : NAN,
+                   .size = at->sizes[0]};
 }
 
 static bool is_flat(hunt *h, probe p)
@@ -141,7 +144,8 @@ static void approach(hunt *h, probe p)
             break;
         probe next = p;
         stride = pfaff__within(h->u, p.x + fmin(fmax(stride, -reach), reach)) - p.x;
-        for (int halvings = 0; halvings < 8 && goes_on(h) && !(fabs(next.miss) < fabs(p.miss)) && !differ(p, next); halvings++)
+        for (int halvings = 0;
+             halvings < 8 && goes_on(h) && !(fabs(next.miss) < fabs(p.miss)) && !differ(p, next); halvings++)
             next = look(h, p.x + ldexp(stride, -halvings));
         if (differ(p, next) || !(fabs(next.miss) < fabs(p.miss)))
             break;
@@ -187,7 +191,11 @@ static probe closest(const hunt *h)
 static void append_goal(const pfaff_study *s, pfaff__message *message, size_t i)
 {
     const measure *m = &s->measures.at[i];
-    pfaff__append(message, "%s%s%s", m->side > 0 ? "max(" : m->side < 0 ? "min(" : "", m->name, m->side ? ")" : "");
+    pfaff__append(message, "%s%s%s",
+                  m->side > 0   ? "max("
+                  : m->side < 0 ? "min("
+                                : "",
+                  m->name, m->side ? ")" : "");
 }
 
 static pfaff_status explain_miss(const hunt *h, probe best)
@@ -196,15 +204,18 @@ static pfaff_status explain_miss(const hunt *h, probe best)
     pfaff__message *m = &s->message;
     double goal = s->targets.at[0].value;
     pfaff__fail(m, PFAFF_E_SEARCH, "found no solution for '%s' from %s to %s: ", h->u->name,
-                pfaff__show_digits(h->probes[0].x, 4).text, pfaff__show_digits(h->probes[h->count - 1].x, 4).text);
+                pfaff__show_digits(h->probes[0].x, 4).text,
+                pfaff__show_digits(h->probes[h->count - 1].x, 4).text);
     append_goal(s, m, 0);
     if (isnan(h->jump[0].x))
         pfaff__append(m, " comes no closer to %s than %s, at %s = %s", pfaff__show(goal).text,
-                      pfaff__show_digits(goal + best.miss, 6).text, h->u->name, pfaff__show_digits(best.x, 6).text);
+                      pfaff__show_digits(goal + best.miss, 6).text, h->u->name,
+                      pfaff__show_digits(best.x, 6).text);
     else
         pfaff__append(m, " only jumps over %s, from %s to %s, at %s = %s", pfaff__show(goal).text,
                       pfaff__show_digits(goal + h->jump[0].miss, 6).text,
-                      pfaff__show_digits(goal + h->jump[1].miss, 6).text, h->u->name, pfaff__show(h->jump[0].x).text);
+                      pfaff__show_digits(goal + h->jump[1].miss, 6).text, h->u->name,
+                      pfaff__show(h->jump[0].x).text);
     if (s->failure.text[0])
         pfaff__append(m, "; some runs gave no result, as when %s", s->failure.text);
     return PFAFF_E_SEARCH;
@@ -229,7 +240,9 @@ static pfaff_status solve_for_one(pfaff_study *s)
         return pfaff__blame_run(s, h.status);
     probe best = h.status == PFAFF_STOPPED ? h.solution : closest(&h);
     bool is_met = h.status == PFAFF_STOPPED || (is_within(&h, best, 10) && isnan(h.jump[0].x));
-    pfaff_status status = conclude(s, isnan(best.miss) ? h.u->guess : is_met || isnan(h.jump[0].x) ? best.x : h.jump[0].x);
+    pfaff_status status = conclude(s, isnan(best.miss)               ? h.u->guess
+                                      : is_met || isnan(h.jump[0].x) ? best.x
+                                                                     : h.jump[0].x);
     if (status != PFAFF_OK || !is_met)
         return status != PFAFF_OK ? status : explain_miss(&h, best);
     if (best.is_flat)
@@ -246,7 +259,8 @@ static pfaff_status solve_for_several(pfaff_study *s)
         return pfaff__blame_run(s, status);
     s->has_results = true;
     for (size_t i = 0; i < s->measures.count; i++) {
-        if (fabs(s->now.results[i] - s->targets.at[i].value) <= 1e3 * fmin(pfaff__accuracy(s), 1e-6) * s->now.sizes[i])
+        if (fabs(s->now.results[i] - s->targets.at[i].value) <=
+            1e3 * fmin(pfaff__accuracy(s), 1e-6) * s->now.sizes[i])
             continue;
         pfaff__fail(&s->message, PFAFF_E_SEARCH, "found no solution near the first guess: ");
         append_goal(s, &s->message, i);
@@ -264,7 +278,8 @@ static void doubt_ending(pfaff_study *s)
     const pfaff_system *system = s->run->system;
     for (size_t i = 0; i < system->triggers.count && !s->now.stopped_by; i++) {
         if (system->triggers.at[i].stops) {
-            pfaff__append(&s->warnings, "this run reaches its end time, and not the event '%s'\n", system->triggers.at[i].name);
+            pfaff__append(&s->warnings, "this run reaches its end time, and not the event '%s'\n",
+                          system->triggers.at[i].name);
             return;
         }
     }
@@ -276,7 +291,8 @@ pfaff_status pfaff_study_solve(pfaff_study *study, double until)
     if (!s)
         return PFAFF_E_ARGUMENT;
     if (!s->has_goals || s->measures.count != s->unknowns.count)
-        return pfaff__fail(&s->message, PFAFF_E_ARGUMENT, "there must be as many goals as unknowns, not %zu and %zu",
+        return pfaff__fail(&s->message, PFAFF_E_ARGUMENT,
+                           "there must be as many goals as unknowns, not %zu and %zu",
                            s->has_goals ? s->measures.count : 0, s->unknowns.count);
     if (isinf(until) || (isnan(until) && s->original->system->until == PFAFF__NONE))
         return pfaff__fail(&s->message, PFAFF_E_ARGUMENT, "the runs need a finite end time");

@@ -197,6 +197,21 @@ static const double *columns(pfaff__sensitivity *p)
     return p->report;
 }
 
+/* Where limits decide how redundant rows share a load, only the derivatives of their sum are known. */
+static void forget_loads(pfaff__sensitivity *p)
+{
+    const pfaff_system *s = p->s;
+    pfaff__variation *v = &p->tangent.v;
+    for (size_t k = 0; k < s->m; k++)
+        v->dsetting[s->layout.offset[VAR_MULTIPLIER] + k] = NAN;
+    for (size_t i = 0; i < s->count[PFAFF_GRIPS]; i++)
+        v->dresults[PROGRAM_GRIPS][i] = NAN;
+    for (size_t i = 0; i < s->outputs.count; i++) {
+        if (pfaff__uses(&s->graph, s->results[PROGRAM_OUTPUTS].at[i]) & USES(VAR_MULTIPLIER))
+            v->dresults[PROGRAM_OUTPUTS][i] = NAN;
+    }
+}
+
 /* From the change of the state in p->dy. */
 static pfaff_status vary_results(pfaff__sensitivity *p, double t, pfaff_quantity quantity, size_t by,
                                  double delay)
@@ -207,17 +222,12 @@ static pfaff_status vary_results(pfaff__sensitivity *p, double t, pfaff_quantity
     if (is_plain || status != PFAFF_OK ||
         (status = pfaff__vary_motion(&p->tangent, p->dy, p->drate)) != PFAFF_OK)
         return status;
-    bool has_loads = quantity == PFAFF_MULTIPLIERS || quantity == PFAFF_COLUMNS || quantity == PFAFF_GRIPS;
-    for (size_t i = 0; i < p->s->outputs.count && quantity == PFAFF_OUTPUTS; i++)
-        has_loads |=
-            (pfaff__uses(&p->s->graph, p->s->results[PROGRAM_OUTPUTS].at[i]) & USES(VAR_MULTIPLIER)) != 0;
-    if (has_loads && p->tangent.is_strained)
-        return pfaff__fail(&p->run->trouble, PFAFF_E_SINGULAR,
-                           "at t = %s, redundant rows share their load by their limits, and the derivatives of "
-                           "their multipliers are not known",
-                           pfaff__show(t).text);
     status = pfaff__vary(&p->tangent.v, PROGRAM_OUTPUTS, p->dy);
-    return status == PFAFF_OK ? pfaff__vary(&p->tangent.v, PROGRAM_GRIPS, p->dy) : status;
+    if (status == PFAFF_OK)
+        status = pfaff__vary(&p->tangent.v, PROGRAM_GRIPS, p->dy);
+    if (p->tangent.is_strained && quantity != PFAFF_REACTIONS)
+        forget_loads(p);
+    return status;
 }
 
 typedef struct {
@@ -244,11 +254,17 @@ static pfaff_status work_out(pfaff__sensitivity *p, const request *r, double t, 
     if (status != PFAFF_OK || (status = vary_results(p, t, r->quantity, r->by, delay)) != PFAFF_OK)
         return status;
     const double *all = (r->quantity == PFAFF_COLUMNS ? columns(p) : array_of(p, r->quantity)) + r->first;
+    for (size_t i = 0; i < r->count; i++) /* one without a derivative does not hide the others */
+        values[i] = isfinite(all[i]) ? all[i] : NAN;
     size_t bad = pfaff__first_nonfinite(all, r->count);
+    if (bad < r->count && r->quantity >= PFAFF_MULTIPLIERS && p->tangent.is_strained)
+        return pfaff__fail(&run->trouble, PFAFF_E_SINGULAR,
+                           "at t = %s, redundant rows share their load by their limits, and the derivatives of "
+                           "their multipliers are not known",
+                           pfaff__show(t).text);
     if (bad < r->count)
         return pfaff__fail(&run->trouble, PFAFF_E_SINGULAR, "'%s' has no derivative by '%s' at t = %s",
                            p->s->names[r->quantity][r->first + bad], p->by[r->by].name, pfaff__show(t).text);
-    memcpy(values, all, r->count * sizeof *values);
     return PFAFF_OK;
 }
 

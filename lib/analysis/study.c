@@ -85,8 +85,8 @@ pfaff_status pfaff_study_vary(pfaff_study *study, const char *name, double low, 
         return pfaff__fail(&study->message, PFAFF_E_ARGUMENT,
                            "'%s' cannot be varied; only parameters, inputs and starts can", name);
     if (!(low < high))
-        return pfaff__fail(&study->message, PFAFF_E_ARGUMENT, "the bounds of '%s' leave no room: %s to %s", name,
-                           pfaff__show(low).text, pfaff__show(high).text);
+        return pfaff__fail(&study->message, PFAFF_E_ARGUMENT, "the bounds of '%s' leave no room: %s to %s",
+                           name, pfaff__show(low).text, pfaff__show(high).text);
     for (size_t j = 0; j < study->unknowns.count; j++) {
         if (study->unknowns.at[j].name == u.name)
             return pfaff__fail(&study->message, PFAFF_E_ARGUMENT, "'%s' is varied already", name);
@@ -102,7 +102,8 @@ static void add_measure(void *argument)
     PFAFF__RESERVE(&s->heap, s->targets, s->targets.count + a->count);
     PFAFF__PUSH(&s->heap, s->measures, a->measure);
     for (size_t i = 0; i < a->count; i++, s->targets.count++)
-        s->targets.at[s->targets.count] = (target){a->times[i], a->values[i], s->measures.count - 1, s->targets.count};
+        s->targets.at[s->targets.count] =
+            (target){a->times[i], a->values[i], s->measures.count - 1, s->targets.count};
     s->has_results = false;
 }
 
@@ -111,14 +112,15 @@ static pfaff_status refuse_mixture(pfaff_study *s)
     return pfaff__fail(&s->message, PFAFF_E_ORDER, "a study has either data or goals, and not both");
 }
 
-pfaff_status pfaff_study_add_data(pfaff_study *study, const char *name, const double *times, const double *values,
-                                  size_t count)
+pfaff_status pfaff_study_add_data(pfaff_study *study, const char *name, const double *times,
+                                  const double *values, size_t count)
 {
     if (!study)
         return PFAFF_E_ARGUMENT;
     addition a = {.s = study, .measure.name = name, .times = times, .values = values, .count = count};
-    pfaff_status status =
-        study->has_goals ? refuse_mixture(study) : find(study, &a.measure.name, &a.measure.quantity, &a.measure.index);
+    pfaff_status status = study->has_goals
+                              ? refuse_mixture(study)
+                              : find(study, &a.measure.name, &a.measure.quantity, &a.measure.index);
     if (status != PFAFF_OK)
         return status;
     double start = isnan(study->original->edited_time) ? 0 : study->original->edited_time;
@@ -126,8 +128,9 @@ pfaff_status pfaff_study_add_data(pfaff_study *study, const char *name, const do
     for (size_t i = 0; i < count && times && values; i++) {
         if (!(times[i] >= start) || isinf(times[i]) || isinf(values[i]))
             return pfaff__fail(&study->message, PFAFF_E_ARGUMENT,
-                               "'%s' is %s at t = %s; data must be finite, and not before the start at t = %s", name,
-                               pfaff__show(values[i]).text, pfaff__show(times[i]).text, pfaff__show(start).text);
+                               "'%s' is %s at t = %s; data must be finite, and not before the start at t = %s",
+                               name, pfaff__show(values[i]).text, pfaff__show(times[i]).text,
+                               pfaff__show(start).text);
         present += !isnan(values[i]);
         a.measure.size = fmax(fabs(values[i]), a.measure.size);
     }
@@ -148,7 +151,8 @@ static pfaff_status find_in_summary(pfaff_study *s, measure *m)
     }
     if ((status = find(s, &m->name, &m->quantity, &m->index)) != PFAFF_OK)
         return status;
-    return pfaff__fail(&s->message, PFAFF_E_ARGUMENT, "only columns have extremes; make '%s' an output", m->name);
+    return pfaff__fail(&s->message, PFAFF_E_ARGUMENT, "only columns have extremes; make '%s' an output",
+                       m->name);
 }
 
 static pfaff_status renew_run(pfaff_study *s)
@@ -172,14 +176,16 @@ pfaff_status pfaff_study_add_goal(pfaff_study *study, const char *name, int side
     if (study->measures.count && !study->has_goals)
         return refuse_mixture(study);
     if (side < -1 || side > 1 || !isfinite(value))
-        return pfaff__fail(&study->message, PFAFF_E_ARGUMENT, "a goal takes a side of -1, 0 or 1, and a finite value");
+        return pfaff__fail(&study->message, PFAFF_E_ARGUMENT,
+                           "a goal takes a side of -1, 0 or 1, and a finite value");
     measure m = {.name = name, .quantity = PFAFF_COLUMNS, .side = side};
     pfaff_status status = side ? renew_run(study) : find(study, &m.name, &m.quantity, &m.index);
     if (status == PFAFF_OK && side)
         status = find_in_summary(study, &m);
     if (status == PFAFF_OK)
-        status = pfaff__protect(&study->job, add_measure,
-                                &(addition){.s = study, .measure = m, .times = &(double){0}, .values = &value, .count = 1});
+        status = pfaff__protect(
+            &study->job, add_measure,
+            &(addition){.s = study, .measure = m, .times = &(double){0}, .values = &value, .count = 1});
     study->has_goals |= status == PFAFF_OK;
     return status;
 }
@@ -237,7 +243,9 @@ static pfaff_status take_guess(pfaff_study *s, size_t j)
     if (status != PFAFF_OK)
         return pfaff__fail(&s->message, status, "%s", pfaff_integrator_message(s->run));
     if (is_start) /* before any impact that is due at once */
-        u->guess = s->run->past.y[u->index + s->run->system->n * (u->quantity == PFAFF_STATES ? 2 : u->quantity == PFAFF_VELOCITIES)];
+        u->guess =
+            s->run->past.y[u->index + s->run->system->n *
+                                          (u->quantity == PFAFF_STATES ? 2 : u->quantity == PFAFF_VELOCITIES)];
     s->now.values[j] = u->guess = pfaff__within(u, u->guess);
     s->names[j] = u->name;
     s->errors[j] = NAN;
@@ -288,15 +296,18 @@ pfaff_status pfaff_study_get(pfaff_study *study, pfaff_finding finding, double *
     size_t p = s->unknowns.count, n = s->targets.count;
     double runs = (double)s->runs;
     const size_t lengths[] = {p, p, p * p, s->measures.count, n, n, 1};
-    const double *arrays[] = {s->now.values, s->errors, s->correlations, NULL, s->now.results, s->now.times, &runs};
+    const double *arrays[] = {s->now.values, s->errors, s->correlations, NULL, s->now.results,
+                              s->now.times,  &runs};
     if ((unsigned)finding > PFAFF_FOUND_RUNS)
         return pfaff__fail(&study->message, PFAFF_E_ARGUMENT, "there is no finding %d", (int)finding);
     if (!values || count < lengths[finding])
-        return pfaff__fail(&study->message, PFAFF_E_ARGUMENT, "the array needs room for %zu entries", lengths[finding]);
+        return pfaff__fail(&study->message, PFAFF_E_ARGUMENT, "the array needs room for %zu entries",
+                           lengths[finding]);
     if (!s->has_results)
         return pfaff__fail(&study->message, PFAFF_E_ORDER, "no search has given results");
     bool by_target = finding == PFAFF_FOUND_RESULTS || finding == PFAFF_FOUND_TIMES;
     for (size_t i = 0; i < lengths[finding]; i++)
-        values[by_target ? s->targets.at[i].place : i] = arrays[finding] ? arrays[finding][i] : residual_of(s, i);
+        values[by_target ? s->targets.at[i].place : i] =
+            arrays[finding] ? arrays[finding][i] : residual_of(s, i);
     return PFAFF_OK;
 }

@@ -38,7 +38,8 @@ static pfaff_status start(pfaff_study *s, const double *values, bool with_slopes
     return status == PFAFF_OK ? pfaff_integrator_start(run) : status;
 }
 
-/* A wild trial can make the model stiff. Steps are kept short, lest a system at rest step over what moves it. */
+/* A wild trial can make the model stiff. Steps are kept short, lest a system at rest step over what moves it.
+ */
 static pfaff_status step(pfaff_study *s, double end, double span)
 {
     pfaff_integrator *run = s->run;
@@ -58,7 +59,8 @@ static void read_slopes(pfaff_study *s, trial *at, pfaff_quantity quantity, doub
     for (size_t j = 0; j < s->unknowns.count && at->is_exact; j++) {
         double *slopes = s->read + j * count;
         at->is_exact = (isnan(t) ? pfaff_integrator_get_event_sensitivities(s->run, quantity, j, slopes, count)
-                                 : pfaff_integrator_sample_sensitivities(s->run, t, quantity, j, slopes, count)) == PFAFF_OK;
+                                 : pfaff_integrator_sample_sensitivities(s->run, t, quantity, j, slopes,
+                                                                         count)) == PFAFF_OK;
     }
 }
 
@@ -66,7 +68,8 @@ static void keep_slopes(const pfaff_study *s, trial *at, size_t i)
 {
     const measure *m = &s->measures.at[s->targets.at[i].measure];
     for (size_t j = 0; j < s->unknowns.count && at->is_exact; j++) {
-        double slope = at->slopes[j * s->targets.count + i] = s->read[j * s->run->system->count[m->quantity] + m->index];
+        double slope = at->slopes[j * s->targets.count + i] =
+            s->read[j * s->run->system->count[m->quantity] + m->index];
         at->is_exact = isfinite(slope);
     }
 }
@@ -102,8 +105,8 @@ static pfaff_status run_through_data(pfaff_study *s, trial *at)
     return status;
 }
 
-/* A smooth peak changes as if its time were fixed. One at an event moves with that, and the run knows how only for
- * the side after it. A later record may make up for slopes that are missing, so they are only marked. */
+/* A smooth peak changes as if its time were fixed. One at an event moves with that, and the run knows how only
+ * for the side after it. A later record may make up for slopes that are missing, so they are only marked. */
 static pfaff_status follow_extreme(pfaff_study *s, trial *at, size_t i, bool is_first)
 {
     const measure *m = &s->measures.at[i];
@@ -131,7 +134,8 @@ static pfaff_status follow_goals(pfaff_study *s, trial *at, bool is_first)
     for (size_t i = 0; i < s->measures.count && status == PFAFF_OK; i++) {
         const measure *m = &s->measures.at[i];
         double other = 0;
-        if (m->side && (status = pfaff_integrator_get_extreme(s->run, m->index, -m->side, &other, NULL)) == PFAFF_OK)
+        if (m->side &&
+            (status = pfaff_integrator_get_extreme(s->run, m->index, -m->side, &other, NULL)) == PFAFF_OK)
             status = follow_extreme(s, at, i, is_first);
         else if (!m->side)
             status = read_result(s, m, at->times[i] = s->run->t, &at->results[i]);
@@ -200,7 +204,8 @@ static pfaff_status take_difference(pfaff_study *s, trial *at, size_t j)
 {
     const unknown *u = &s->unknowns.at[j];
     double *slopes = memset(at->slopes + j * s->targets.count, 0, s->used * sizeof *slopes), width = 0;
-    double stride = (s->run->is_moreau ? 3e-3 : cbrt(pfaff__accuracy(s)) / 8) * pfaff__scale_of(u, at->values[j]);
+    double stride =
+        (s->run->is_moreau ? 3e-3 : cbrt(pfaff__accuracy(s)) / 8) * pfaff__scale_of(u, at->values[j]);
     pfaff_status status = PFAFF_OK;
     memcpy(s->aside.values, at->values, s->unknowns.count * sizeof *at->values);
     for (int side = -1; side <= 1 && !pfaff__is_fatal(status); side += 2) {

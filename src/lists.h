@@ -1,0 +1,20 @@
+/* Options whose values are lists. */
+#ifndef PFAFF_COMMAND_LISTS_H
+#define PFAFF_COMMAND_LISTS_H
+
+#include "command.h"
+
+typedef struct {
+    char **at;
+    size_t count;
+} item_list;
+
+/* Cuts the text up to a separator outside all brackets off the front of a list, without the blanks around it.
+ * The list is NULL after its last item. */
+char *cut_item(char **list, char separator);
+/* The items between commas, from each time that the option is given. They must be freed even after a failure.
+ */
+int read_items(item_list *items, const arguments *a, option which);
+void free_items(item_list *items);
+
+#endif
