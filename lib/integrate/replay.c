@@ -121,7 +121,7 @@ pfaff_status pfaff_integrator_replay(pfaff_integrator *run, const char *input, c
             memcpy(to, old, own * sizeof *to);
         ends[i + 1] = ends[i] + own;
     }
-    pfaff__give_back(&run->heap, run->replay.block);
+    pfaff__renew_block(run, &run->replay.block, 0); /* giving back cannot fail */
     run->replay.block = block;
     run->replay.bytes = bytes;
     run->has_step = run->has_rate = false;
