@@ -20,6 +20,14 @@ static int refuse_file(const measurements *m, pfaff_status status)
     return complain(exit_status_of(status), "%s", pfaff_data_message(m->file));
 }
 
+/* Models have no units, so nothing can be converted. */
+static void note_unit(const measurements *m, size_t column, const char *name)
+{
+    const char *header = pfaff_data_name(m->file, column);
+    if (strlen(header) > strlen(name) && strcmp(header + strlen(name), " (s)") != 0 && strcmp(header + strlen(name), " [s]") != 0)
+        complain(0, "note: the column '%s' is taken as it stands, and must be in the model's own unit", header);
+}
+
 static int take_column(measurements *m, const inquiry *q, const char *name)
 {
     size_t column = 0, index;
@@ -40,6 +48,7 @@ static int take_column(measurements *m, const inquiry *q, const char *name)
         return 0;
     if ((status = pfaff_study_add_data(q->study, name, m->times, values, m->rows)) != PFAFF_OK)
         return complain(exit_status_of(status), "%s: %s", m->path, pfaff_study_message(q->study));
+    note_unit(m, column, name);
     m->names[m->count++] = (char *)name;
     return 0;
 }
@@ -47,12 +56,13 @@ static int take_column(measurements *m, const inquiry *q, const char *name)
 static int take_times(measurements *m)
 {
     size_t column = 0;
-    if (pfaff_data_find(m->file, "t", &column) != PFAFF_OK &&
-        pfaff_data_find(m->file, "time", &column) != PFAFF_OK)
-        return complain(EXIT_BAD_INPUT, "'%s' needs one column named 't' or 'time'", m->path);
+    const char *name = pfaff_data_find(m->file, "t", &column) == PFAFF_OK ? "t" : "time";
+    if (pfaff_data_find(m->file, name, &column) != PFAFF_OK)
+        return complain(EXIT_BAD_INPUT, "'%s' needs one column named 't' (a small letter) or 'time'", m->path);
     pfaff_status status = pfaff_data_get(m->file, column, m->times, m->rows);
     if (status != PFAFF_OK)
         return refuse_file(m, status);
+    note_unit(m, column, name);
     m->is_taken[column] = true;
     double first = INFINITY, last = 0;
     for (size_t i = 0; i < m->rows; i++) {
@@ -80,7 +90,7 @@ static void note_other_columns(measurements *m, const inquiry *q)
     }
     for (size_t column = 0; column < pfaff_data_columns(m->file); column++) {
         if (!m->is_taken[column] && pfaff_data_name(m->file, column)[0])
-            complain(0, "note: the column '%s' is left out, as it is empty or no result of the model",
+            complain(0, "note: the column '%s' is left out, as it is empty or not named exactly like a result",
                      pfaff_data_name(m->file, column));
     }
 }

@@ -124,6 +124,12 @@ static double propose(pfaff_study *s, double damping)
     return promise;
 }
 
+static pfaff_status try_with_slopes(pfaff_study *s, trial *at)
+{
+    pfaff_status status = pfaff__try(s, at, true);
+    return status == PFAFF_OK ? pfaff__complete_slopes(s, at) : status;
+}
+
 /* PFAFF_E_SEARCH if no step leads down. */
 static pfaff_status step_down(pfaff_study *s, double *damping)
 {
@@ -132,9 +138,9 @@ static pfaff_status step_down(pfaff_study *s, double *damping)
         double promise = propose(s, *damping);
         if (refusals && promise < 1e-6 + 1e-12 * cost)
             break;
-        pfaff_status status = pfaff__try(s, &s->next, true);
+        pfaff_status status = pfaff__try(s, &s->next, false); /* slopes cost far more than the run */
         double gain = status == PFAFF_OK ? cost - cost_of(s, &s->next) : NAN;
-        if (gain > 0 && (status = pfaff__complete_slopes(s, &s->next)) == PFAFF_OK) {
+        if (gain > 0 && (status = try_with_slopes(s, &s->next)) == PFAFF_OK) {
             trial left = s->now;
             s->now = s->next;
             s->next = left;
@@ -153,8 +159,8 @@ static pfaff_status step_down(pfaff_study *s, double *damping)
 pfaff_status pfaff__minimize(pfaff_study *s, bool is_rough, bool *has_converged)
 {
     *has_converged = false;
-    pfaff_status status = pfaff__try(s, &s->now, true);
-    if (status != PFAFF_OK || (status = pfaff__complete_slopes(s, &s->now)) != PFAFF_OK)
+    pfaff_status status = try_with_slopes(s, &s->now);
+    if (status != PFAFF_OK)
         return status;
     for (size_t k = 0; k < s->measures.count; k++) {
         s->measures.at[k].leverage = 0;

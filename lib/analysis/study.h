@@ -56,7 +56,8 @@ struct pfaff_study {
     /* Of a search. */
     double until;
     size_t used; /* the targets that count, from the first */
-    uint64_t runs, most_steps;
+    uint64_t runs, steps, most_steps; /* the steps of a run count those of its sensitivities too */
+    bool is_cancelled;
     bool differentiates;
     pfaff__message failure; /* of the last run that failed */
     char *block;

@@ -38,14 +38,24 @@ static pfaff_status start(pfaff_study *s, const double *values, bool with_slopes
     return status == PFAFF_OK ? pfaff_integrator_start(run) : status;
 }
 
-/* A wild trial can make the model stiff. Steps are kept short, lest a system at rest step over what moves it.
- */
+static bool is_overdue(const pfaff_study *s)
+{
+    return s->most_steps && s->steps > s->most_steps;
+}
+
+/* A wild trial can make the model stiff or unstable, and is then given up. */
+static pfaff_status watch(void *user, double t)
+{
+    pfaff_study *s = user;
+    s->is_cancelled |= s->host.monitor && s->host.monitor(s->host.monitor_user, t) != PFAFF_OK;
+    s->steps++;
+    return s->is_cancelled || is_overdue(s) ? PFAFF_E_CANCELLED : PFAFF_OK;
+}
+
+/* Steps are kept short, lest a system at rest step over what moves it. */
 static pfaff_status step(pfaff_study *s, double end, double span)
 {
     pfaff_integrator *run = s->run;
-    if (s->most_steps && run->steps > s->most_steps)
-        return pfaff__fail(&run->message, PFAFF_E_STEP, "it takes far more steps than the others, by t = %s",
-                           pfaff__show(run->t).text);
     pfaff_status status = pfaff__ready(run);
     if (status == PFAFF_OK)
         status = pfaff__step(run, end, fmax(span / 100, 1e4 * DBL_EPSILON * fabs(end)));
@@ -185,12 +195,19 @@ static pfaff_status run_to_goals(pfaff_study *s, trial *at)
 pfaff_status pfaff__try(pfaff_study *s, trial *at, bool with_slopes)
 {
     s->runs++;
+    s->steps = 0;
+    pfaff_integrator_set_monitor(s->run, watch, s);
     pfaff_status status = start(s, at->values, with_slopes);
     at->is_exact = s->differentiates;
     if (status == PFAFF_OK)
         status = s->has_goals ? run_to_goals(s, at) : run_through_data(s, at);
+    if (s->is_cancelled)
+        status = pfaff__fail(&s->run->message, PFAFF_E_CANCELLED, "cancelled");
+    else if (is_overdue(s))
+        status = pfaff__fail(&s->run->message, PFAFF_E_STEP, "it takes far more steps than the first, by t = %s",
+                           pfaff__show(s->run->t).text);
     if (status == PFAFF_OK && !s->most_steps && s->used == s->targets.count)
-        s->most_steps = 100 * s->run->steps + (s->has_goals ? 100000 : 10000);
+        s->most_steps = 100 * s->steps + (s->has_goals ? 100000 : 10000);
     if (status != PFAFF_OK) {
         pfaff__fail(&s->failure, status, "the run with ");
         pfaff__append_values(s, &s->failure, at->values);

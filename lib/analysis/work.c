@@ -61,17 +61,20 @@ static pfaff_account account_of_slip(const pfaff_integrator *run, size_t row)
     return c->condition != PFAFF__NONE || run->system->rows_can_jump ? PFAFF_WORK_IMPACTS : PFAFF_WORK_LEFTOVER;
 }
 
-static void take_powers(const ledger *l, double t, double power[ACCOUNTS])
+/* Returns the greatest reaction, over the root of the mass that it acts on. */
+static double take_powers(const ledger *l, double t, double power[ACCOUNTS])
 {
     pfaff_integrator *run = l->run;
     const pfaff_system *s = run->system;
     pfaff__equations *e = &run->equations;
-    const double *unused, *multipliers = pfaff__setting(e, VAR_MULTIPLIER);
-    double own[POWERS];
+    const double *reactions, *multipliers = pfaff__setting(e, VAR_MULTIPLIER);
+    double own[POWERS], pull = 0;
     memset(power, 0, ACCOUNTS * sizeof *power);
-    if (!pfaff__ledger_holds(l, pfaff__observe(run, t, PFAFF_REACTIONS, &unused)) ||
+    if (!pfaff__ledger_holds(l, pfaff__observe(run, t, PFAFF_REACTIONS, &reactions)) ||
         !pfaff__ledger_holds(l, pfaff__call_signals(e, run->view)))
-        return;
+        return 0;
+    for (size_t i = 0; i < s->n; i++)
+        pull = pfaff__larger(fabs(reactions[i]) * run->solver.scale[i], pull);
     for (size_t k = 0; k < s->m; k++) {
         if (multipliers[k] == 0)
             continue;
@@ -89,22 +92,23 @@ static void take_powers(const ledger *l, double t, double power[ACCOUNTS])
     if (bad < ACCOUNTS)
         pfaff__ledger_holds(
             l, pfaff__not_finite(e, "the rate of", pfaff_account_name((pfaff_account)bad), (pfaff__place){0}));
+    return pull;
 }
 
-/* Tells whether the series are as good as the run. */
+/* Tells whether the series are as good as the run. At rest under load, the powers are all rounding. */
 static bool fit_piece(const ledger *l, piece *p)
 {
     const books *b = l->books;
     size_t nodes = b->grid.count;
-    double power[PFAFF__MOST_NODES][ACCOUNTS], error = 0, width = p->to - p->from;
+    double power[PFAFF__MOST_NODES][ACCOUNTS], error = 0, pull = 0, width = p->to - p->from;
     for (size_t j = 0; j < nodes; j++)
-        take_powers(l, pfaff__time_between(p->from, p->to, b->grid.node[j]), power[j]);
+        pull = pfaff__larger(take_powers(l, pfaff__time_between(p->from, p->to, b->grid.node[j]), power[j]), pull);
     for (size_t k = 0; k < ACCOUNTS; k++) {
         pfaff__fit_series(&b->grid, &power[0][k], ACCOUNTS, p->power[k]);
         error += width * pfaff__series_tail(p->power[k], nodes);
     }
     double size = b->peak + width * pfaff__largest(power[nodes / 2], ACCOUNTS);
-    return l->run->is_moreau || error <= pfaff__larger(l->run->tolerance, 1e-12) * size;
+    return l->run->is_moreau || error <= pfaff__larger(l->run->tolerance, 1e-12) * size + DBL_EPSILON * pow(pull * width, 2);
 }
 
 void pfaff__add_work(const books *b, const piece *p, double t, double *work)
