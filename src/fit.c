@@ -24,7 +24,8 @@ static int refuse_file(const measurements *m, pfaff_status status)
 static void note_unit(const measurements *m, size_t column, const char *name)
 {
     const char *header = pfaff_data_name(m->file, column);
-    if (strlen(header) > strlen(name) && strcmp(header + strlen(name), " (s)") != 0 && strcmp(header + strlen(name), " [s]") != 0)
+    if (strlen(header) > strlen(name) && strcmp(header + strlen(name), " (s)") != 0 &&
+        strcmp(header + strlen(name), " [s]") != 0)
         complain(0, "note: the column '%s' is taken as it stands, and must be in the model's own unit", header);
 }
 

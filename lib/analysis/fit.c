@@ -233,8 +233,9 @@ pfaff_status pfaff_study_fit(pfaff_study *study)
     for (size_t j = 0; j < s->unknowns.count; j++)
         is_felt |= s->unknowns.at[j].role != UNKNOWN_UNFELT;
     if (!is_felt)
-        return pfaff__fail(&s->message, PFAFF_E_SEARCH,
-                           "nothing was fitted, since no unknown changes the results here; try another first guess");
+        return pfaff__fail(
+            &s->message, PFAFF_E_SEARCH,
+            "nothing was fitted, since no unknown changes the results here; try another first guess");
     if (best.has_converged)
         return PFAFF_OK;
     pfaff__fail(&s->message, PFAFF_E_SEARCH, "the fit has not converged; the best of its runs had ");

@@ -31,6 +31,17 @@ static bool is_within(const hunt *h, probe p, double accuracies)
     return fabs(p.miss) <= accuracies * fmin(pfaff__accuracy(h->s), 1e-6) * p.size;
 }
 
+/* What a miss is measured against. A steady result that is to be zero has no size of its own at the solution,
+ * so what the unknowns contribute to it counts too, up to its size at the first guess. */
+static double size_of_goal(const pfaff_study *s, const trial *at, size_t i, bool has_slopes)
+{
+    double share = 0;
+    for (size_t j = 0; j < s->unknowns.count && has_slopes; j++)
+        share +=
+            fabs(at->slopes[j * s->targets.count + i]) * pfaff__scale_of(&s->unknowns.at[j], at->values[j]);
+    return fmax(at->sizes[i], fmin(share, s->measures.at[i].size));
+}
+
 static probe run_at(hunt *h, double x, bool with_slope)
 {
     trial *at = &h->s->next;
@@ -39,16 +50,18 @@ static probe run_at(hunt *h, double x, bool with_slope)
     h->status = pfaff__is_fatal(status) ? status : h->status;
     if (status != PFAFF_OK)
         return (probe){.x = x, .miss = NAN, .slope = NAN};
+    if (h->s->measures.at[0].size == 0)
+        h->s->measures.at[0].size = at->sizes[0];
     return (probe){.x = x,
                    .miss = at->results[0] - h->s->targets.at[0].value,
                    .slope = at->is_exact ? at->slopes[0] : NAN,
-                   .size = at->sizes[0]};
+                   .size = size_of_goal(h->s, at, 0, at->is_exact)};
 }
 
 static bool is_flat(hunt *h, probe p)
 {
-    double scale = pfaff__scale_of(h->u, p.x);
-    for (int side = -1; side <= 1 && !(fabs(p.slope) * scale > 1e-6 * p.size); side += 2) {
+    double scale = pfaff__scale_of(h->u, p.x), size = fmax(p.size, h->s->measures.at[0].size);
+    for (int side = -1; side <= 1 && !(fabs(p.slope) * scale > 1e-6 * size); side += 2) {
         double x = pfaff__within(h->u, p.x + side * 1e-3 * scale);
         if (x != p.x && h->status == PFAFF_OK && is_within(h, run_at(h, x, false), 0.1))
             return true;
@@ -99,6 +112,7 @@ static void close_between(hunt *h, probe a, probe b)
 static void narrow(hunt *h, probe a, probe b)
 {
     double least = 1e-13 * fmax(fmax(fabs(a.x), fabs(b.x)), 1e-3 * (b.x - a.x));
+    double rise = fabs(b.miss - a.miss);
     bool trusts = true;
     while (goes_on(h) && b.x - a.x > least) {
         double width = b.x - a.x, miss = fmin(fabs(a.miss), fabs(b.miss)), x = aim(a, b);
@@ -115,7 +129,7 @@ static void narrow(hunt *h, probe a, probe b)
     close_between(h, a, b);
     if (b.x - a.x > least || h->status != PFAFF_OK)
         return;
-    if (is_within(h, nearer, 1e3)) {
+    if (is_within(h, nearer, 1e3) || fabs(b.miss - a.miss) < 1e-10 * rise) {
         accept(h, nearer);
     } else if (isnan(h->jump[0].x)) {
         h->jump[0] = a;
@@ -232,6 +246,7 @@ static pfaff_status conclude(pfaff_study *s, double x)
 
 static pfaff_status solve_for_one(pfaff_study *s)
 {
+    s->measures.at[0].size = 0;
     hunt h = {.s = s, .u = s->unknowns.at, .jump[0].x = NAN};
     approach(&h, look(&h, h.u->guess));
     scan(&h);
@@ -260,7 +275,7 @@ static pfaff_status solve_for_several(pfaff_study *s)
     s->has_results = true;
     for (size_t i = 0; i < s->measures.count; i++) {
         if (fabs(s->now.results[i] - s->targets.at[i].value) <=
-            1e3 * fmin(pfaff__accuracy(s), 1e-6) * s->now.sizes[i])
+            1e3 * fmin(pfaff__accuracy(s), 1e-6) * size_of_goal(s, &s->now, i, true))
             continue;
         pfaff__fail(&s->message, PFAFF_E_SEARCH, "found no solution near the first guess: ");
         append_goal(s, &s->message, i);

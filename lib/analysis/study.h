@@ -55,7 +55,7 @@ struct pfaff_study {
 
     /* Of a search. */
     double until;
-    size_t used; /* the targets that count, from the first */
+    size_t used;                      /* the targets that count, from the first */
     uint64_t runs, steps, most_steps; /* the steps of a run count those of its sensitivities too */
     bool is_cancelled;
     bool differentiates;

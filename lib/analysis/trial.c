@@ -204,8 +204,8 @@ pfaff_status pfaff__try(pfaff_study *s, trial *at, bool with_slopes)
     if (s->is_cancelled)
         status = pfaff__fail(&s->run->message, PFAFF_E_CANCELLED, "cancelled");
     else if (is_overdue(s))
-        status = pfaff__fail(&s->run->message, PFAFF_E_STEP, "it takes far more steps than the first, by t = %s",
-                           pfaff__show(s->run->t).text);
+        status = pfaff__fail(&s->run->message, PFAFF_E_STEP,
+                             "it takes far more steps than the first, by t = %s", pfaff__show(s->run->t).text);
     if (status == PFAFF_OK && !s->most_steps && s->used == s->targets.count)
         s->most_steps = 100 * s->steps + (s->has_goals ? 100000 : 10000);
     if (status != PFAFF_OK) {

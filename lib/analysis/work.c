@@ -102,13 +102,15 @@ static bool fit_piece(const ledger *l, piece *p)
     size_t nodes = b->grid.count;
     double power[PFAFF__MOST_NODES][ACCOUNTS], error = 0, pull = 0, width = p->to - p->from;
     for (size_t j = 0; j < nodes; j++)
-        pull = pfaff__larger(take_powers(l, pfaff__time_between(p->from, p->to, b->grid.node[j]), power[j]), pull);
+        pull =
+            pfaff__larger(take_powers(l, pfaff__time_between(p->from, p->to, b->grid.node[j]), power[j]), pull);
     for (size_t k = 0; k < ACCOUNTS; k++) {
         pfaff__fit_series(&b->grid, &power[0][k], ACCOUNTS, p->power[k]);
         error += width * pfaff__series_tail(p->power[k], nodes);
     }
     double size = b->peak + width * pfaff__largest(power[nodes / 2], ACCOUNTS);
-    return l->run->is_moreau || error <= pfaff__larger(l->run->tolerance, 1e-12) * size + DBL_EPSILON * pow(pull * width, 2);
+    return l->run->is_moreau ||
+           error <= pfaff__larger(l->run->tolerance, 1e-12) * size + DBL_EPSILON * pow(pull * width, 2);
 }
 
 void pfaff__add_work(const books *b, const piece *p, double t, double *work)
