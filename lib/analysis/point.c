@@ -259,9 +259,11 @@ double pfaff__point_misfit(pfaff__point *p)
     double *sizes = p->direction, *steady = p->spare, loudest = 0;
     pfaff__point_sizes(p, sizes);
     pfaff__frame_rate(p, &p->frame, steady);
+    /* A frame comes from solving too. */
+    double blur = 100 * p->precision * pfaff__point_norm(p, steady, 0, ny);
     p->misfit = 0;
     for (size_t i = 0; i < ny; i++) {
-        double excess = fabs(p->rate[i] - steady[i]) - p->noise[i], bound = fabs(steady[i]);
+        double excess = fabs(p->rate[i] - steady[i]) - p->noise[i] - blur * p->unit[i], bound = fabs(steady[i]);
         if (!(excess > 0))
             continue;
         for (size_t j = 0; j < ny; j++)

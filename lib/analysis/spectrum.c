@@ -165,10 +165,9 @@ pfaff__spectrum pfaff__find_spectrum(pfaff__point *p)
     for (size_t i = 0; i < d; i++) {
         size_t first = found.im[i] < 0 ? i - 1 : i;
         bool is_complex = found.im[i] != 0;
-        modes[i] = (pfaff__mode){
-            found.re[i],
-            found.im[i],
-            fmin(error_of(&found, first, is_complex, doubt, work), widest),
+        /* First order fails for a double or a triple eigenvalue, which splits by a root of the rounding. */
+        double most = fmax(widest, cbrt(p->precision) * hypot(found.re[i], found.im[i]));
+modes[i] = (pfaff__mode){ found.re[i], found.im[i], fmin(error_of(&found, first, is_complex, doubt, work), most),
             {pfaff__column(found.right, first), is_complex ? pfaff__column(found.right, first + 1) : NULL},
             is_complex ? copysign(1, found.im[i]) : 0};
     }

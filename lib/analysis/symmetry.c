@@ -200,6 +200,13 @@ static bool demand_same_mass(sampler *x)
     return true;
 }
 
+static bool has_parameters(const pfaff__rotation *r)
+{
+    while (r && r->axis != PFAFF__NO_AXIS)
+        r = r->before;
+    return r != NULL;
+}
+
 static void record_rotations(sampler *x)
 {
     const pfaff_system *s = x->p->s;
@@ -207,7 +214,7 @@ static void record_rotations(sampler *x)
     pfaff__nodes entries = {0};
     for (size_t b = 0; b < s->bodies.count; b++) {
         const pfaff__rotation *r = s->bodies.at[b].rotation;
-        for (size_t i = 0; r && !r->exact && i < 9; i++)
+        for (size_t i = 0; has_parameters(r) && i < 9; i++)
             PFAFF__PUSH(heap, entries, r->matrix[i]);
     }
     for (size_t i = 0; i < entries.count; i++) {
