@@ -7,6 +7,7 @@
 typedef struct {
     pfaff__point *p;
     double *start, *from, *rate, *move;
+    double *unit, strongest; /* as a descent began; and in those, the largest rate that was far from balance */
     double h, reach; /* the next step, and the most that it may change a coordinate as written */
     const pfaff__contact *slipped;
 } descent;
@@ -128,6 +129,17 @@ static const pfaff__contact *first_sliding(const pfaff__point *p)
     return NULL;
 }
 
+/* Beside a pole the slopes dwarf the forces, as they do at a balance. But there the forces have grown. */
+static bool has_eased(descent *x)
+{
+    const pfaff__point *p = x->p;
+    double force = 0;
+    for (size_t i = 0; i < p->s->ny; i++)
+        force = fmax(fabs(p->rate[i]) / x->unit[i], force);
+    x->strongest = p->misfit > 1e-4 ? fmax(force, x->strongest) : x->strongest;
+    return force <= x->strongest || x->strongest == 0;
+}
+
 /* From a point that has its footing. */
 static bool descend(descent *x, bool is_newton)
 {
@@ -137,19 +149,19 @@ static bool descend(descent *x, bool is_newton)
     double best = INFINITY, far = 1e12 * (1 + pfaff__largest(p->y, s->ny));
     x->h = (is_newton ? 1e3 : 1) / p->frequency;
     x->reach = 0.25;
+ x->strongest = 0;
+ memcpy(x->unit, p->unit, s->ny * sizeof *p->unit);
     for (size_t iteration = 0, stalls = 0; iteration < most && pfaff__largest(p->y, s->ny) < far; iteration++) {
         for (size_t i = 0; i < s->n; i++)
             p->run->peak[i] = fmax(fmin(fabs(p->y[i]), fabs(x->start[i]) + 1), p->run->peak[i]);
         double misfit = pfaff__point_misfit(p);
-        bool is_close = misfit <= 1e3 * p->precision;
+        bool is_eased = has_eased(x), is_close = misfit <= 1e3 * p->precision;
         stalls = misfit > 0.9 * best && is_close ? stalls + 1 : 0;
         best = fmin(misfit, best);
-        if (misfit <= 1e-16 || stalls == 3)
-            return true;
+        if (misfit <= 1e-16 || stalls == 3) return is_eased;
         x->slipped = x->slipped ? x->slipped : first_sliding(p);
         if (!take_step(x, is_newton))
-            return go_to(x, x->from) && is_close;
-    }
+            return go_to(x, x->from) && is_close && is_eased; }
     return false;
 }
 
@@ -256,7 +268,7 @@ bool pfaff__find_rest(pfaff__point *p, pfaff__message *reason)
     pfaff__free_kinks(p->run, true);
     pfaff__frame_clear(p, &p->frame);
     descent x = {p, pfaff__clone(p->heap, p->y, s->ny), pfaff__zeros(p->heap, s->ny),
-                 pfaff__zeros(p->heap, s->ny), .move = pfaff__zeros(p->heap, s->ny)};
+                 pfaff__zeros(p->heap, s->ny), .move = pfaff__zeros(p->heap, s->ny), .unit = pfaff__zeros(p->heap, s->ny)};
     if (!pfaff__point_project(p) || !pfaff__find_footing(p))
         pfaff__point_fail(p);
     const double *start = pfaff__clone(p->heap, p->y, s->ny);
@@ -266,7 +278,7 @@ bool pfaff__find_rest(pfaff__point *p, pfaff__message *reason)
     bool is_found = pfaff__point_misfit(p) < 1e-4 && descend(&x, true);
     if (!is_found && !(is_found = go_to(&x, start) && descend(&x, false))) {
         explain(&x, reason);
-        is_found = (pfaff__point_misfit(p) < 1e-2 && descend(&x, true)) ||
+        is_found = (pfaff__point_misfit(p) < 1e-2 && has_eased(&x) && descend(&x, true)) ||
                    (!x.slipped && go_to(&x, start) && descend(&x, true));
     }
     if (!is_found)
