@@ -128,15 +128,6 @@ PFAFF_API const char *pfaff_modes_notes(const pfaff_modes *modes);
 PFAFF_API const char *pfaff_modes_variable(const pfaff_modes *modes, size_t index);
 
 /**
- * @brief Express the matrices in other variables. The modes stay the same.
- * @param modes A linearization. After a failure it is unchanged.
- * @param names Positions, velocities and states, in the order wanted.
- * @param count How many; as many as there are variables.
- * @return ::PFAFF_E_SINGULAR if the constraints tie them together, or another status.
- */
-PFAFF_API pfaff_status pfaff_modes_set_variables(pfaff_modes *modes, const char *const *names, size_t count);
-
-/**
  * @param modes A linearization.
  * @param array One of its arrays.
  * @return How many numbers that has.

@@ -64,10 +64,8 @@ void open_json_verdict(const linearized *l)
 {
     static const char *const motions[] = {"unsteady", "rest", "steady", "turning", "frozen"};
     static const char *const kinds[] = {"undecided", "unstable", "neutral", "undamped", "damped"};
-    pfaff_stability stability = pfaff_modes_stability(l->modes);
-    printf("{\"motion\": \"%s\", \"stable\": %s, \"stability\": \"%s\",\n \"verdict\": ",
-           motions[pfaff_modes_steadiness(l->modes)], stability == PFAFF_UNSTABLE ? "false" : "true",
-           kinds[stability]);
+    printf("{\"motion\": \"%s\", \"stability\": \"%s\",\n \"verdict\": ",
+           motions[pfaff_modes_steadiness(l->modes)], kinds[pfaff_modes_stability(l->modes)]);
     write_json_text(stdout, pfaff_modes_verdict(l->modes));
     printf(",\n \"values\": {");
     for (size_t i = 0; i < pfaff_system_count(l->system, PFAFF_COLUMNS); i++) {

@@ -14,14 +14,11 @@ struct pfaff_modes {
     pfaff_stability stability;
     size_t size;     /* the variables */
     uint32_t *entry; /* of each in y */
-    double *unit;    /* by entry of y */
     double *arrays[PFAFF__MODAL_ARRAYS];
     pfaff__message verdict, notes, message;
 };
 
 /* results.c: from a point that has its frame. The verdict stays as it is if the motion is not steady. */
 void pfaff__fill_modes(pfaff__point *p, pfaff_modes *modes);
-/* The place of an entry of y among PFAFF_COLUMNS. */
-size_t pfaff__column_of_entry(const pfaff_system *s, size_t entry);
 
 #endif

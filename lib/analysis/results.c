@@ -3,22 +3,12 @@
 #include "analysis/spectrum.h"
 #include <string.h>
 
-static const pfaff_quantity column_order[] = PFAFF__COLUMN_ORDER;
-
-size_t pfaff__column_of_entry(const pfaff_system *s, size_t entry)
-{
-    pfaff_quantity wanted = entry < s->n ? PFAFF_POSITIONS : entry < 2 * s->n ? PFAFF_VELOCITIES : PFAFF_STATES;
-    size_t column = entry < 2 * s->n ? entry % s->n : entry - 2 * s->n;
-    for (size_t k = 0; column_order[k] != wanted; k++)
-        column += s->count[column_order[k]];
-    return column;
-}
-
 /* The columns, or their changes, from y, the setting and the programs' results. */
 static void gather(const pfaff_system *s, const double *y, const double *setting, double *const *results,
                    double *to, size_t stride)
 {
-    const uint32_t *at = s->layout.offset;
+    static const pfaff_quantity column_order[] = PFAFF__COLUMN_ORDER;
+const uint32_t *at = s->layout.offset;
     const double *sources[PFAFF__QUANTITIES] = {[PFAFF_TIME] = setting,
                                                 [PFAFF_POSITIONS] = y,
                                                 [PFAFF_VELOCITIES] = y + s->n,
@@ -120,7 +110,6 @@ void pfaff__fill_modes(pfaff__point *p, pfaff_modes *modes)
     const pfaff_system *s = p->s;
     size_t d = modes->size = p->chart.basis.columns;
     modes->entry = memcpy(PFAFF__NEW(&modes->heap, uint32_t, d + 1), p->chart.entry, d * sizeof *modes->entry);
-    modes->unit = pfaff__clone(&modes->heap, p->unit, s->ny);
     for (unsigned array = 0; array < PFAFF__MODAL_ARRAYS; array++)
         modes->arrays[array] = pfaff__zeros(&modes->heap, pfaff_modes_count(modes, (pfaff_modal_array)array));
 

@@ -59,12 +59,13 @@ static pfaff__matrix find_neutral(pfaff__heap *heap, pfaff__matrix a, double lea
     size_t d = a.rows;
     pfaff__matrix neutral = pfaff__matrix_new(heap, d, d), left = pfaff__matrix_identity(heap, d), axes;
     pfaff__matrix w = {d, d, pfaff__clone(heap, a.at, d * d)};
-    for (neutral.columns = 0;;) {
+    double most = 64 * least;
+ for (neutral.columns = 0;;) {
         size_t rank = sort_out_idle(heap, w, least, &axes);
         if (rank == w.rows) {
             pfaff__give_back(heap, axes.at);
             rank = pfaff__matrix_rank(heap, w, least, &axes);
-            least *= 4; /* each turn of the axes adds errors of its own */
+            least = fmin(4 * least, most); /* each turn of the axes adds errors of its own */
         }
         if (rank == w.rows)
             return neutral;
@@ -149,14 +150,14 @@ pfaff__spectrum pfaff__find_spectrum(pfaff__point *p)
     size_t d = a.rows;
     double norm = pfaff__largest(a.at, d * d), noise = 0;
     /* The frame's own rates are only as good as the symmetries that they come from. */
-    double floor = pfaff__largest(p->frame.turn.at, p->s->n * p->s->n) > 0 ? 100 * share * p->frequency : 0;
+    double floor = pfaff__largest(p->frame.turn.at, p->s->n * p->s->n) > 0 ? (100 * p->precision + p->misfit) * p->frequency : 0;
     for (size_t i = 0; i < d * d; i++) {
         a.at[i] = fabs(a.at[i]) > doubt.at[i] + 0.1 * p->precision * p->frequency + 0.01 * floor ? a.at[i] : 0;
         noise = a.at[i] != 0 ? pfaff__larger(doubt.at[i], noise) : noise;
         doubt.at[i] += share * fabs(a.at[i]) + floor;
     }
-    pfaff__matrix neutral =
-        find_neutral(p->heap, a, noise + floor + p->precision * norm + share * p->frequency);
+    double least = noise + floor + p->precision * norm + share * p->frequency;
+pfaff__matrix neutral = find_neutral(p->heap, a, least);
 
     pfaff__eigensystem found = pfaff__matrix_eigen(p->heap, a, true);
     pfaff__mode *modes = PFAFF__NEW(p->heap, pfaff__mode, d + 1);
@@ -179,7 +180,7 @@ modes[i] = (pfaff__mode){ found.re[i], found.im[i], fmin(error_of(&found, first,
         modes[zeros].re = modes[zeros].im = 0;
     merge_clusters(p->heap, modes + zeros, d - zeros);
     sort_modes(modes, d);
-    return (pfaff__spectrum){a, modes};
+    return (pfaff__spectrum){a, modes, sqrt(least * p->frequency)};
 }
 
 pfaff_stability pfaff__stability_of(const pfaff__spectrum *spectrum)

@@ -59,16 +59,17 @@ void pfaff__write_verdict(const pfaff__point *p, const pfaff__spectrum *spectrum
         describe_growth(p, spectrum, shapes, verdict);
         return;
     }
-    if (zeros == d) {
-        pfaff__append(verdict, d == 0 ? "stable: nothing is free to move"
-                                      : "neutral: every eigenvalue is zero, so to first order nothing brings "
-                                        "it back or drives it away");
+    pfaff__numeral least = pfaff__show_digits(spectrum->resolution, 1);
+    if (d == 0)
+        pfaff__append(verdict, "stable: nothing is free to move");
+    else if (zeros == d)
+        pfaff__append(verdict, "neutral: every eigenvalue is zero (to %s), so higher orders decide", least.text);
+    if (zeros == d)
         return;
-    }
     pfaff__append(verdict, "stable");
     if (zeros > 0)
-        pfaff__append(verdict, " but for %zu zero eigenvalue%s, along which it may stay or drift", zeros,
-                      zeros > 1 ? "s" : "");
+        pfaff__append(verdict, " but for %zu zero eigenvalue%s (to %s), along which it may drift", zeros,
+                      zeros > 1 ? "s" : "", least.text);
     if (undamped == 0)
         pfaff__append(verdict, ": every %smode decays, the slowest by half in a time of %s",
                       zeros ? "other " : "", pfaff__show_digits(log(2) / slowest, 4).text);
