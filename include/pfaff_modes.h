@@ -128,6 +128,15 @@ PFAFF_API const char *pfaff_modes_notes(const pfaff_modes *modes);
 PFAFF_API const char *pfaff_modes_variable(const pfaff_modes *modes, size_t index);
 
 /**
+ * @brief Find a column: its place in ::PFAFF_OPERATING_POINT, and its row of C and D.
+ * @param modes  A linearization.
+ * @param name   One of the names of ::PFAFF_COLUMNS, such as "lambda(rod)".
+ * @param column Receives its index.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_modes_find_column(pfaff_modes *modes, const char *name, size_t *column);
+
+/**
  * @param modes A linearization.
  * @param array One of its arrays.
  * @return How many numbers that has.

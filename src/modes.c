@@ -76,20 +76,25 @@ static void write_matrix(const linearized *l, const char *title, pfaff_modal_arr
     size_t d = size_of(l), columns = pfaff_modes_count(l->modes, array) / d;
     if (columns == 0)
         return;
+    int width = NAME_WIDTH;
+    for (size_t i = 0; i < d; i++)
+        width = width_of(pfaff_modes_variable(l->modes, i)) > width
+                    ? width_of(pfaff_modes_variable(l->modes, i))
+                    : width;
     printf("\n");
-    write_padded(stdout, title, NAME_WIDTH);
+    write_padded(stdout, title, width + 1);
     for (size_t j = 0; j < columns; j++) {
         printf(" ");
         write_padded(stdout,
                      array == PFAFF_MATRIX_A ? pfaff_modes_variable(l->modes, j)
                                              : pfaff_system_name(l->system, PFAFF_INPUTS, j),
-                     j + 1 < columns ? NAME_WIDTH : 0);
+                     j + 1 < columns ? width : 0);
     }
     for (size_t i = 0; i < d; i++) {
         printf("\n");
-        write_padded(stdout, pfaff_modes_variable(l->modes, i), NAME_WIDTH);
+        write_padded(stdout, pfaff_modes_variable(l->modes, i), width + 1);
         for (size_t j = 0; j < columns; j++)
-            printf("% -*.6g", j + 1 < columns ? NAME_WIDTH + 1 : 0, l->arrays[array][i * columns + j]);
+            printf("% -*.6g", j + 1 < columns ? width + 1 : 0, l->arrays[array][i * columns + j]);
     }
     printf("\n");
 }

@@ -24,8 +24,6 @@ static void place(pfaff__point *p, pfaff_integrator *run)
 /* The search kept the modes of the contacts, and they may not last where it ended. */
 static void approve_steady(pfaff__point *p, pfaff_modes *modes)
 {
-    memset(p->run->followers, 0, sizeof p->run->followers);
-    p->run->is_followed = false;
     place(p, p->run);
     memcpy(p->y, p->run->y, p->s->ny * sizeof *p->y);
     if (!pfaff__point_survey(p))
@@ -42,6 +40,8 @@ static void work(void *argument)
     request *r = argument;
     pfaff__point *p = &r->point;
     pfaff_modes *modes = r->modes;
+    memset(p->run->followers, 0, sizeof p->run->followers);
+    p->run->is_followed = false;
     pfaff__point_open(p);
     if (r->sought != PFAFF_AT_REST && !pfaff__point_survey(p))
         pfaff__point_fail(p);
@@ -53,6 +53,8 @@ static void work(void *argument)
     else
         modes->steadiness = r->sought == PFAFF_AT_REST ? pfaff__thaw(p) : pfaff__find_frame(p, &modes->verdict);
     pfaff__fill_modes(p, modes);
+    if (r->sought == PFAFF_AT_REST) /* a failure must hit the copy first */
+        place(p, p->run);
     if (r->sought != PFAFF_UNSTEADY)
         place(p, r->run);
 }
@@ -137,6 +139,21 @@ const char *pfaff_modes_notes(const pfaff_modes *modes)
 const char *pfaff_modes_variable(const pfaff_modes *modes, size_t index)
 {
     return modes && index < modes->size ? pfaff__name_in_y(modes->system, modes->entry[index]) : NULL;
+}
+
+pfaff_status pfaff_modes_find_column(pfaff_modes *modes, const char *name, size_t *column)
+{
+    if (!modes)
+        return PFAFF_E_ARGUMENT;
+    if (!name || !column)
+        return pfaff__fail(&modes->message, PFAFF_E_ARGUMENT, "the name or the place for the column is NULL");
+    for (size_t i = 0; i < modes->system->count[PFAFF_COLUMNS]; i++) {
+        if (strcmp(name, pfaff_system_name(modes->system, PFAFF_COLUMNS, i)) == 0) {
+            *column = i;
+            return PFAFF_OK;
+        }
+    }
+    return pfaff__fail(&modes->message, PFAFF_E_ARGUMENT, "there is no column '%s'", name);
 }
 
 size_t pfaff_modes_count(const pfaff_modes *modes, pfaff_modal_array array)

@@ -1,5 +1,6 @@
 /* From a point to the arrays of a linearization, in the model's own units. */
 #include "analysis/modes.h"
+#include "analysis/sensitivity.h"
 #include "analysis/spectrum.h"
 #include <string.h>
 
@@ -8,7 +9,7 @@ static void gather(const pfaff_system *s, const double *y, const double *setting
                    double *to, size_t stride)
 {
     static const pfaff_quantity column_order[] = PFAFF__COLUMN_ORDER;
-const uint32_t *at = s->layout.offset;
+    const uint32_t *at = s->layout.offset;
     const double *sources[PFAFF__QUANTITIES] = {[PFAFF_TIME] = setting,
                                                 [PFAFF_POSITIONS] = y,
                                                 [PFAFF_VELOCITIES] = y + s->n,
@@ -37,6 +38,8 @@ static void vary_columns(pfaff__point *p, const double *dy, double *to, size_t s
         for (size_t i = 0; i < p->s->tape[programs[k]].outputs && !has_slopes; i++)
             v->dresults[programs[k]][i] = NAN;
     }
+    if (p->tangent.is_strained)
+        pfaff__forget_loads(v);
     gather(p->s, dy, v->dsetting, v->dresults, to, stride);
 }
 

@@ -197,11 +197,9 @@ static const double *columns(pfaff__sensitivity *p)
     return p->report;
 }
 
-/* Where limits decide how redundant rows share a load, only the derivatives of their sum are known. */
-static void forget_loads(pfaff__sensitivity *p)
+void pfaff__forget_loads(pfaff__variation *v)
 {
-    const pfaff_system *s = p->s;
-    pfaff__variation *v = &p->tangent.v;
+    const pfaff_system *s = v->e->system;
     for (size_t k = 0; k < s->m; k++)
         v->dsetting[s->layout.offset[VAR_MULTIPLIER] + k] = NAN;
     for (size_t i = 0; i < s->count[PFAFF_GRIPS]; i++)
@@ -226,7 +224,7 @@ static pfaff_status vary_results(pfaff__sensitivity *p, double t, pfaff_quantity
     if (status == PFAFF_OK)
         status = pfaff__vary(&p->tangent.v, PROGRAM_GRIPS, p->dy);
     if (p->tangent.is_strained && quantity != PFAFF_REACTIONS)
-        forget_loads(p);
+        pfaff__forget_loads(&p->tangent.v);
     return status;
 }
 

@@ -59,4 +59,8 @@ pfaff_status pfaff__sample_column(pfaff__sensitivity *p, double t, size_t by);
 /* saltation.c: at the start, and across events */
 pfaff_status pfaff__carry_over_moment(pfaff__sensitivity *p, const pfaff__moment *moment);
 
+/* Where limits decide how redundant rows share a load, only the derivatives of their sum are known. This makes
+ * the others NaN. */
+void pfaff__forget_loads(pfaff__variation *v);
+
 #endif

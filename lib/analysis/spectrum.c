@@ -53,14 +53,25 @@ static size_t sort_out_idle(pfaff__heap *heap, pfaff__matrix w, double least, pf
     return rank;
 }
 
-/* Returns the directions that some power of `a` takes to zero. */
-static pfaff__matrix find_neutral(pfaff__heap *heap, pfaff__matrix a, double least)
+/* Orthonormal axes in which a matrix is block triangular. */
+typedef struct {
+    pfaff__matrix neutral; /* the directions that some power of it takes to zero ... */
+    size_t power;
+    pfaff__matrix others, block; /* the other axes, and the matrix on them */
+    double dropped;              /* the most that was taken for zero */
+} staircase;
+
+static staircase find_neutral(pfaff__heap *heap, pfaff__matrix a, double least)
 {
     size_t d = a.rows;
-    pfaff__matrix neutral = pfaff__matrix_new(heap, d, d), left = pfaff__matrix_identity(heap, d), axes;
-    pfaff__matrix w = {d, d, pfaff__clone(heap, a.at, d * d)};
+    staircase x = {pfaff__matrix_new(heap, d, d),
+                   0,
+                   pfaff__matrix_identity(heap, d),
+                   {d, d, pfaff__clone(heap, a.at, d * d)},
+                   0};
     double most = 64 * least;
- for (neutral.columns = 0;;) {
+    for (x.neutral.columns = 0;; x.power++) {
+        pfaff__matrix w = x.block, axes;
         size_t rank = sort_out_idle(heap, w, least, &axes);
         if (rank == w.rows) {
             pfaff__give_back(heap, axes.at);
@@ -68,28 +79,54 @@ static pfaff__matrix find_neutral(pfaff__heap *heap, pfaff__matrix a, double lea
             least = fmin(4 * least, most); /* each turn of the axes adds errors of its own */
         }
         if (rank == w.rows)
-            return neutral;
-        pfaff__matrix turned = pfaff__matrix_times(heap, left, false, axes);
-        memcpy(pfaff__column(neutral, neutral.columns), pfaff__column(turned, rank),
+            return x;
+        pfaff__matrix turned = pfaff__matrix_times(heap, x.others, false, axes),
+                      half = pfaff__matrix_times(heap, w, false, axes);
+        memcpy(pfaff__column(x.neutral, x.neutral.columns), pfaff__column(turned, rank),
                d * (w.rows - rank) * sizeof *a.at);
-        neutral.columns += w.rows - rank;
-        turned.columns = axes.columns = rank;
-        pfaff__matrix half = pfaff__matrix_times(heap, w, false, axes);
-        double *used[] = {w.at, left.at, half.at, axes.at};
-        w = pfaff__matrix_times(heap, axes, true, half);
-        left = turned;
+        x.neutral.columns += w.rows - rank;
+        x.dropped = fmax(pfaff__length(pfaff__column(half, rank), w.rows * (w.rows - rank)), x.dropped);
+        turned.columns = axes.columns = half.columns = rank;
+        double *used[] = {w.at, x.others.at, half.at, axes.at};
+        x.block = pfaff__matrix_times(heap, axes, true, half);
+        x.others = turned;
         for (size_t i = 0; i < sizeof used / sizeof *used; i++)
             pfaff__give_back(heap, used[i]);
     }
 }
 
+/* Gives eigenvectors of the block their neutral parts N N^T a v / eigenvalue, which settle in `power` rounds.
+ */
+static pfaff__matrix complete_shapes(pfaff__heap *heap, const staircase *x, pfaff__matrix a,
+                                     const pfaff__eigensystem *found)
+{
+    size_t d = a.rows, count = found->right.columns;
+    pfaff__matrix shapes = {d, count, pfaff__clone(heap, found->right.at, d * count)};
+    for (size_t round = 0; round < x->power; round++) {
+        pfaff__matrix rates = pfaff__matrix_times(heap, a, false, shapes),
+                      shares = pfaff__matrix_times(heap, x->neutral, true, rates),
+                      drift = pfaff__matrix_times(heap, x->neutral, false, shares);
+        for (size_t j = 0; j < count; j++) {
+            double re = found->re[j], im = found->im[j], size = fmax(hypot(re, im), DBL_MIN);
+            const double *own = pfaff__column(drift, j), *mate = im > 0 ? own + d : im < 0 ? own - d : own;
+            for (size_t i = 0; i < d; i++)
+                shapes.at[i + j * d] =
+                    found->right.at[i + j * d] + (re / size * own[i] + im / size * mate[i]) / size;
+        }
+        pfaff__give_back(heap, rates.at);
+        pfaff__give_back(heap, shares.at);
+        pfaff__give_back(heap, drift.at);
+    }
+    return shapes;
+}
+
 /* To first order: |left| doubt |right| / |left . right|. */
 static double error_of(const pfaff__eigensystem *found, size_t first, bool is_complex, pfaff__matrix doubt,
-                       double *work)
+                       double dropped, double *work)
 {
     size_t d = doubt.rows;
     const double *left = pfaff__column(found->left, first), *right = pfaff__column(found->right, first);
-    double *sizes = work, *response = memset(work + d, 0, d * sizeof *work), re = 0, im = 0, sum = 0;
+    double *sizes = work, *response = memset(work + d, 0, d * sizeof *work), re = 0, im = 0, sum = 4 * dropped;
     for (size_t i = 0; i < d; i++) {
         double left_im = is_complex ? left[d + i] : 0, right_im = is_complex ? right[d + i] : 0;
         sizes[i] = hypot(right[i], right_im);
@@ -150,34 +187,41 @@ pfaff__spectrum pfaff__find_spectrum(pfaff__point *p)
     size_t d = a.rows;
     double norm = pfaff__largest(a.at, d * d), noise = 0;
     /* The frame's own rates are only as good as the symmetries that they come from. */
-    double floor = pfaff__largest(p->frame.turn.at, p->s->n * p->s->n) > 0 ? (100 * p->precision + p->misfit) * p->frequency : 0;
+    double floor = pfaff__largest(p->frame.turn.at, p->s->n * p->s->n) > 0
+                       ? (100 * p->precision + p->misfit) * p->frequency
+                       : 0;
     for (size_t i = 0; i < d * d; i++) {
         a.at[i] = fabs(a.at[i]) > doubt.at[i] + 0.1 * p->precision * p->frequency + 0.01 * floor ? a.at[i] : 0;
         noise = a.at[i] != 0 ? pfaff__larger(doubt.at[i], noise) : noise;
         doubt.at[i] += share * fabs(a.at[i]) + floor;
     }
     double least = noise + floor + p->precision * norm + share * p->frequency;
-pfaff__matrix neutral = find_neutral(p->heap, a, least);
+    staircase x = find_neutral(p->heap, a, least);
 
-    pfaff__eigensystem found = pfaff__matrix_eigen(p->heap, a, true);
+    /* Without the zeros, a small eigenvalue keeps its digits: a bicycle's capsize would drown in its heading.
+     */
+    pfaff__eigensystem found = pfaff__matrix_eigen(p->heap, x.block, true);
+    found.left = pfaff__matrix_times(p->heap, x.others, false, found.left);
+    found.right = pfaff__matrix_times(p->heap, x.others, false, found.right);
+    pfaff__matrix shapes = complete_shapes(p->heap, &x, a, &found);
     pfaff__mode *modes = PFAFF__NEW(p->heap, pfaff__mode, d + 1);
     double *work = pfaff__zeros(p->heap, 2 * d),
            widest = 4 * sqrt((noise + floor + share * norm) * p->frequency);
-    for (size_t i = 0; i < d; i++) {
+    size_t zeros = x.neutral.columns;
+    for (size_t i = 0; i < zeros; i++)
+        modes[i].parts[0] = pfaff__column(x.neutral, i);
+    for (size_t i = 0; zeros + i < d; i++) {
         size_t first = found.im[i] < 0 ? i - 1 : i;
         bool is_complex = found.im[i] != 0;
         /* First order fails for a double or a triple eigenvalue, which splits by a root of the rounding. */
         double most = fmax(widest, cbrt(p->precision) * hypot(found.re[i], found.im[i]));
-modes[i] = (pfaff__mode){ found.re[i], found.im[i], fmin(error_of(&found, first, is_complex, doubt, work), most),
-            {pfaff__column(found.right, first), is_complex ? pfaff__column(found.right, first + 1) : NULL},
-            is_complex ? copysign(1, found.im[i]) : 0};
+        modes[zeros + i] =
+            (pfaff__mode){found.re[i],
+                          found.im[i],
+                          fmin(error_of(&found, first, is_complex, doubt, x.dropped, work), most),
+                          {pfaff__column(shapes, first), is_complex ? pfaff__column(shapes, first + 1) : NULL},
+                          is_complex ? copysign(1, found.im[i]) : 0};
     }
-    sort_modes(modes, d);
-    size_t zeros = neutral.columns;
-    for (size_t i = 0; i < zeros; i++)
-        modes[i] = (pfaff__mode){.parts = {pfaff__column(neutral, i)}};
-    if (zeros < d && modes[zeros].sign < 0) /* its mate was taken for a zero */
-        modes[zeros].re = modes[zeros].im = 0;
     merge_clusters(p->heap, modes + zeros, d - zeros);
     sort_modes(modes, d);
     return (pfaff__spectrum){a, modes, sqrt(least * p->frequency)};

@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     pfaff__matrix a; /* as pfaff__reduce gives it, with zeros for its noise */
     pfaff__mode *modes;
- double resolution; /* an eigenvalue below it may have been taken for zero */
+    double resolution; /* an eigenvalue below it may have been taken for zero */
 } pfaff__spectrum;
 
 /* After pfaff__find_frame. */

@@ -8,7 +8,7 @@ typedef struct {
     pfaff__point *p;
     double *start, *from, *rate, *move;
     double *unit, strongest; /* as a descent began; and in those, the largest rate that was far from balance */
-    double h, reach; /* the next step, and the most that it may change a coordinate as written */
+    double h, reach;         /* the next step, and the most that it may change a coordinate as written */
     const pfaff__contact *slipped;
 } descent;
 
@@ -149,8 +149,8 @@ static bool descend(descent *x, bool is_newton)
     double best = INFINITY, far = 1e12 * (1 + pfaff__largest(p->y, s->ny));
     x->h = (is_newton ? 1e3 : 1) / p->frequency;
     x->reach = 0.25;
- x->strongest = 0;
- memcpy(x->unit, p->unit, s->ny * sizeof *p->unit);
+    x->strongest = 0;
+    memcpy(x->unit, p->unit, s->ny * sizeof *p->unit);
     for (size_t iteration = 0, stalls = 0; iteration < most && pfaff__largest(p->y, s->ny) < far; iteration++) {
         for (size_t i = 0; i < s->n; i++)
             p->run->peak[i] = fmax(fmin(fabs(p->y[i]), fabs(x->start[i]) + 1), p->run->peak[i]);
@@ -158,10 +158,12 @@ static bool descend(descent *x, bool is_newton)
         bool is_eased = has_eased(x), is_close = misfit <= 1e3 * p->precision;
         stalls = misfit > 0.9 * best && is_close ? stalls + 1 : 0;
         best = fmin(misfit, best);
-        if (misfit <= 1e-16 || stalls == 3) return is_eased;
+        if (misfit <= 1e-16 || stalls == 3)
+            return is_eased;
         x->slipped = x->slipped ? x->slipped : first_sliding(p);
         if (!take_step(x, is_newton))
-            return go_to(x, x->from) && is_close && is_eased; }
+            return go_to(x, x->from) && is_close && is_eased;
+    }
     return false;
 }
 
@@ -267,8 +269,12 @@ bool pfaff__find_rest(pfaff__point *p, pfaff__message *reason)
     memset(p->run->peak + s->n, 0, s->n * sizeof *p->y);
     pfaff__free_kinks(p->run, true);
     pfaff__frame_clear(p, &p->frame);
-    descent x = {p, pfaff__clone(p->heap, p->y, s->ny), pfaff__zeros(p->heap, s->ny),
-                 pfaff__zeros(p->heap, s->ny), .move = pfaff__zeros(p->heap, s->ny), .unit = pfaff__zeros(p->heap, s->ny)};
+    descent x = {p,
+                 pfaff__clone(p->heap, p->y, s->ny),
+                 pfaff__zeros(p->heap, s->ny),
+                 pfaff__zeros(p->heap, s->ny),
+                 .move = pfaff__zeros(p->heap, s->ny),
+                 .unit = pfaff__zeros(p->heap, s->ny)};
     if (!pfaff__point_project(p) || !pfaff__find_footing(p))
         pfaff__point_fail(p);
     const double *start = pfaff__clone(p->heap, p->y, s->ny);

@@ -63,7 +63,8 @@ void pfaff__write_verdict(const pfaff__point *p, const pfaff__spectrum *spectrum
     if (d == 0)
         pfaff__append(verdict, "stable: nothing is free to move");
     else if (zeros == d)
-        pfaff__append(verdict, "neutral: every eigenvalue is zero (to %s), so higher orders decide", least.text);
+        pfaff__append(verdict, "neutral: every eigenvalue is zero (to %s), so higher orders decide",
+                      least.text);
     if (zeros == d)
         return;
     pfaff__append(verdict, "stable");
