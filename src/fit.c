@@ -4,6 +4,7 @@
 #include <pfaff_tables.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* The columns of the file that the model has too. */
 typedef struct {
@@ -73,6 +74,8 @@ static int take_times(measurements *m)
         first = fmin(m->times[i], first);
         last = fmax(m->times[i], last);
     }
+    if (last > first && first > 1e4 * (last - first)) /* a clock's readings, which no run would reach */
+        return complain(EXIT_BAD_INPUT, "the times in '%s' begin at %.10g; count them from the model's start at t = 0", m->path, first);
     if (last > first && first > last - first)
         complain(0, "note: the data begin at t = %.10g, but the model starts at t = 0", first);
     return 0;
@@ -229,13 +232,19 @@ static int fit(const inquiry *q, const measurements *m)
     return ending ? ending : failure;
 }
 
+static bool are_one_file(const char *path, const char *other)
+{
+    struct stat a, b;
+    return other && stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 int fit_command(const arguments *a)
 {
     const char *output = a->value[OPTION_OUTPUT];
     measurements m = {.path = a->value[OPTION_DATA]};
     if (!m.path)
         return complain(EXIT_BAD_INPUT, "name the measurements with '--data FILE'");
-    if (output && (!strcmp(output, "-") || !strcmp(output, m.path)))
+    if (output && (!strcmp(output, "-") || are_one_file(output, m.path) || are_one_file(output, a->value[OPTION_INPUTS])))
         return complain(EXIT_BAD_INPUT, "the fitted curves need a file of their own, not '%s'", output);
     inquiry q;
     int status = open_inquiry(&q, a);

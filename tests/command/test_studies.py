@@ -167,12 +167,14 @@ class Fit(Study):
             ("t,x\n1,2\n-1,2\n", "m", "data.csv:3: the time is before"),
             ("t,x\n1,2\n,2\n", "m", "data.csv:3: the time is missing"),
             ("t,x\n1,2\n2,far\n", "m", "data.csv:3: 'far'"),
+            ("t,x\n1700000000,2\n1700000009,3\n", "m", "count them from the model's start"),
             ("t,x\n1,2\n", "m=2", "a first guess is given with --set"),
             ("t,x\n1,2\n", "m=2:1", "leave no room"),
             ("t,x\n1,2\n", "m,,c", "--vary takes NAME"),
             ("t,x\n1,2\n", "mass", "named 'mass'"),
         ):
             self.refuse("fit", CART, ["--data", self.write("data.csv", text), "--vary", vary], message)
+        self.assertIn("their own", self.fit(self.log(), "-o", f"{self.scratch}/./log.csv", status=2).stderr)
         self.refuse("fit", CART, ["--vary", "m"], "--data FILE")
         self.refuse("fit", CART, ["--data", self.log()], "--vary l,c")
 
