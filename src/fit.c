@@ -75,7 +75,9 @@ static int take_times(measurements *m)
         last = fmax(m->times[i], last);
     }
     if (last > first && first > 1e4 * (last - first)) /* a clock's readings, which no run would reach */
-        return complain(EXIT_BAD_INPUT, "the times in '%s' begin at %.10g; count them from the model's start at t = 0", m->path, first);
+        return complain(EXIT_BAD_INPUT,
+                        "the times in '%s' begin at %.10g; count them from the model's start at t = 0", m->path,
+                        first);
     if (last > first && first > last - first)
         complain(0, "note: the data begin at t = %.10g, but the model starts at t = 0", first);
     return 0;
@@ -244,7 +246,8 @@ int fit_command(const arguments *a)
     measurements m = {.path = a->value[OPTION_DATA]};
     if (!m.path)
         return complain(EXIT_BAD_INPUT, "name the measurements with '--data FILE'");
-    if (output && (!strcmp(output, "-") || are_one_file(output, m.path) || are_one_file(output, a->value[OPTION_INPUTS])))
+    if (output &&
+        (!strcmp(output, "-") || are_one_file(output, m.path) || are_one_file(output, a->value[OPTION_INPUTS])))
         return complain(EXIT_BAD_INPUT, "the fitted curves need a file of their own, not '%s'", output);
     inquiry q;
     int status = open_inquiry(&q, a);

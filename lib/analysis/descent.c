@@ -180,3 +180,10 @@ pfaff_status pfaff__minimize(pfaff_study *s, bool is_rough, bool *has_converged)
     }
     return pfaff__is_fatal(status) ? status : PFAFF_OK;
 }
+
+pfaff_status pfaff__polish(pfaff_study *s, bool *has_converged)
+{
+    s->spares_sensitivities = false;
+    s->most_steps = 0; /* these values have been run before */
+    return pfaff__minimize(s, false, has_converged);
+}

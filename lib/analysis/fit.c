@@ -117,7 +117,7 @@ static pfaff_status search(pfaff_study *s, verdict *best)
                    ? first
                    : pfaff__fail(&s->message, PFAFF_E_NONFINITE, "the squares of the residuals overflow");
     memcpy(s->now.values, s->best, s->unknowns.count * sizeof *s->best);
-    pfaff_status status = pfaff__minimize(s, false, &best->has_converged);
+    pfaff_status status = pfaff__polish(s, &best->has_converged);
     return status == PFAFF_OK ? status : pfaff__blame_run(s, status);
 }
 

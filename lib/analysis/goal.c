@@ -270,6 +270,8 @@ static pfaff_status solve_for_several(pfaff_study *s)
 {
     bool has_converged;
     pfaff_status status = pfaff__minimize(s, false, &has_converged);
+    if (status == PFAFF_OK && s->spares_sensitivities)
+        status = pfaff__polish(s, &has_converged);
     if (status != PFAFF_OK)
         return pfaff__blame_run(s, status);
     s->has_results = true;

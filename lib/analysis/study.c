@@ -260,6 +260,7 @@ pfaff_status pfaff__begin_search(pfaff_study *s)
     s->warnings.text[0] = s->failure.text[0] = 0;
     s->runs = s->most_steps = 0;
     s->is_cancelled = false;
+    s->spares_sensitivities = s->original->system->ny > 16;
     s->used = s->targets.count;
     pfaff_status status = renew_run(s);
     if (status == PFAFF_OK && (status = pfaff__check_step(s->run)) != PFAFF_OK)

@@ -59,7 +59,8 @@ struct pfaff_study {
     uint64_t runs, steps, most_steps; /* the steps of a run count those of its sensitivities too */
     bool is_cancelled;
     bool differentiates;
-    pfaff__message failure; /* of the last run that failed */
+    bool spares_sensitivities; /* those of a large model cost hundreds of runs, so differences lead the way */
+    pfaff__message failure;    /* of the last run that failed */
     char *block;
     const char **names;
     trial now, next, aside;
@@ -114,6 +115,8 @@ pfaff_status pfaff__complete_slopes(pfaff_study *s, trial *at);
 void pfaff__weigh(pfaff_study *s);
 /* Decomposes the slopes at s->now. */
 void pfaff__decompose_slopes(pfaff_study *s);
+/* The last descent, which has exact slopes if the run can give them. */
+pfaff_status pfaff__polish(pfaff_study *s, bool *has_converged);
 /* Runs s->now, and moves it downhill. A rough descent makes only those moves that the noise cannot explain. */
 pfaff_status pfaff__minimize(pfaff_study *s, bool is_rough, bool *has_converged);
 

@@ -197,7 +197,7 @@ pfaff_status pfaff__try(pfaff_study *s, trial *at, bool with_slopes)
     s->runs++;
     s->steps = 0;
     pfaff_integrator_set_monitor(s->run, watch, s);
-    pfaff_status status = start(s, at->values, with_slopes);
+    pfaff_status status = start(s, at->values, with_slopes && !s->spares_sensitivities);
     at->is_exact = s->differentiates;
     if (status == PFAFF_OK)
         status = s->has_goals ? run_to_goals(s, at) : run_through_data(s, at);

@@ -227,6 +227,26 @@ static void a_log_of_inputs_is_replayed_in_each_trial(void **state)
     assert_recovered(e, 1, drag, 0.003);
 }
 
+/* Its search goes by differences, and must end where that of the small model does. */
+static void a_large_model_ends_on_exact_slopes(void **state)
+{
+    samples data = noisy_swings(8086);
+    model_text large = {""};
+    append(&large, "%scoord z[1..10]\nkinetic sum(i in 1..10, z[i]'^2)\n", pendulum);
+    estimate small = fit(with_data(study_of(run_of(pendulum), "l", "c", NULL), "a", &data), NULL);
+    estimate e = fit(with_data(study_of(run_of(large.text), "l", "c", NULL), "a", &data), NULL);
+    assert_near(e.value[1], small.value[1], 0.01 * small.error[1]);
+    assert_near(e.error[1] / small.error[1], 1, 1e-4);
+
+    /* At the bottom, l a'^2 = 2 g (1 - cos(0.8)). */
+    pfaff_integrator *run = run_of(large.text);
+    set(run, "c", 0);
+    pfaff_study *study = study_of(run, "l", NULL);
+    assert_ok(pfaff_study_add_goal(study, "a'", -1, -2));
+    assert_near(estimate_of(study, pfaff_study_solve(study, 2)).value[0], 9.81 * (1 - cos(0.8)) / 2, 1e-7);
+    pfaff_study_free(study);
+}
+
 static void doubtful_fits_say_why(void **state)
 {
     samples data = noisy_swings(31337);
@@ -405,6 +425,7 @@ int main(void)
         cmocka_unit_test(starts_and_errors_are_those_of_a_regression),
         cmocka_unit_test(restitution_is_found_across_impacts),
         cmocka_unit_test(a_log_of_inputs_is_replayed_in_each_trial),
+        cmocka_unit_test(a_large_model_ends_on_exact_slopes),
         cmocka_unit_test(doubtful_fits_say_why),
         cmocka_unit_test(failed_fits_say_why),
         cmocka_unit_test(riders_are_weightless_at_the_root_of_g_r),

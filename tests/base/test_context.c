@@ -1,4 +1,6 @@
 #include "support.h"
+#include <pfaff_ledger.h>
+#include <pfaff_study.h>
 
 typedef struct {
     long calls, alive, failing;
@@ -56,6 +58,47 @@ static void each_allocation_may_fail(void **state)
             assert_int_equal(whole_life(&l, paths[i]), PFAFF_E_MEMORY);
             assert_int_equal(l.alive, 0);
         }
+    }
+}
+
+/* A fit, and then a goal, on a run that keeps a ledger. */
+static pfaff_status life_of_studies(ledger *l)
+{
+    pfaff_context *context = NULL;
+    pfaff_system *system = NULL;
+    pfaff_integrator *run = NULL;
+    pfaff_status status = pfaff_context_create_with_allocator(&context, allocate, release, l);
+    if (status == PFAFF_OK)
+        status = pfaff_system_load(&system, "doc/examples/bouncing_ball.pfaff", context);
+    if (status == PFAFF_OK)
+        status = pfaff_integrator_create(&run, system, NULL);
+    if (status == PFAFF_OK)
+        status = pfaff_integrator_set_ledger(run, 1);
+    for (int fits = 1; fits >= 0 && status == PFAFF_OK; fits--) {
+        pfaff_study *study = NULL;
+        if ((status = pfaff_study_create(&study, run)) == PFAFF_OK)
+            status = pfaff_study_vary(study, "g", 1, 20);
+        if (status == PFAFF_OK)
+            status = fits ? pfaff_study_add_data(study, "y", (double[]){0.1, 0.2}, (double[]){0.95, 0.8}, 2)
+                          : pfaff_study_add_goal(study, "y", -1, 0.8);
+        if (status == PFAFF_OK)
+            status = fits ? pfaff_study_fit(study) : pfaff_study_solve(study, 0.2);
+        pfaff_study_free(study);
+    }
+    pfaff_context_free(context);
+    pfaff_system_free(system);
+    pfaff_integrator_free(run);
+    return status;
+}
+
+static void each_allocation_of_a_study_may_fail(void **state)
+{
+    ledger whole = {0};
+    assert_ok(life_of_studies(&whole));
+    for (long failing = 1; failing <= whole.calls; failing++) {
+        ledger l = {.failing = failing};
+        assert_int_equal(life_of_studies(&l), PFAFF_E_MEMORY);
+        assert_int_equal(l.alive, 0);
     }
 }
 
@@ -134,6 +177,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_allocation_may_fail),
+        cmocka_unit_test(each_allocation_of_a_study_may_fail),
         ON_BOTH_ENGINES(a_started_run_never_allocates),
         cmocka_unit_test(each_limit_refuses_by_name),
         cmocka_unit_test(the_host_can_forbid_files_and_cancel_reading),
