@@ -1,6 +1,6 @@
 /**
  * @file pfaff_tables.h
- * @brief Measured data, and the equations as text.
+ * @brief Measured data.
  */
 #ifndef PFAFF_TABLES_H
 #define PFAFF_TABLES_H

@@ -72,6 +72,8 @@ const char *option_name(option which);
 int choose(const arguments *a, option which, const char *const *choices, int fallback);
 
 /* simulation.c */
+/* The first part of the next: it leaves `run` alone. */
+int build_system(simulation *s, const arguments *a);
 int open_simulation(simulation *s, const arguments *a);
 void close_simulation(simulation *s);
 int exit_status_of(pfaff_status status);

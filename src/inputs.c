@@ -1,5 +1,6 @@
 /* --inputs: a log of the model's inputs, from a CSV file. */
 #include "command.h"
+#include <ctype.h>
 #include <math.h>
 #include <pfaff_tables.h>
 #include <stdlib.h>
@@ -95,6 +96,22 @@ static void note_ignored(const input_log *log)
                  count > MOST ? " and more" : "");
 }
 
+/* The case of a single letter matters, unless the whole header is in capitals. */
+static pfaff_status find_input(const input_log *log, const char *input, size_t *column)
+{
+    pfaff_status status = pfaff_data_find(log->data, input, column);
+    if (status != PFAFF_E_ARGUMENT || !islower((unsigned char)input[0]) || input[1])
+        return status;
+    for (size_t i = 0; i < pfaff_data_columns(log->data); i++) {
+        for (const char *c = pfaff_data_name(log->data, i); *c && *c != '(' && *c != '['; c++) {
+            if (islower((unsigned char)*c))
+                return status;
+        }
+    }
+    char capital[] = {(char)toupper((unsigned char)input[0]), 0};
+    return is_input(log, capital) ? status : pfaff_data_find(log->data, capital, column);
+}
+
 static int replay_columns(input_log *log)
 {
     size_t matched = 0, count = pfaff_system_count(log->s->system, PFAFF_INPUTS);
@@ -103,7 +120,7 @@ static int replay_columns(input_log *log)
                         "the model has no input for '%s' to set; declare one, as in 'input u = 0'", log->path);
     for (size_t i = 0, column; i < count; i++) {
         const char *input = pfaff_system_name(log->s->system, PFAFF_INPUTS, i);
-        pfaff_status status = pfaff_data_find(log->data, input, &column);
+        pfaff_status status = find_input(log, input, &column);
         if (status == PFAFF_E_FILE)
             return refuse(log);
         const char *heading = status == PFAFF_OK ? pfaff_data_name(log->data, column) : NULL;

@@ -35,7 +35,7 @@ static int read_number(simulation *s, option which, const char *formula)
     return 0;
 }
 
-static int build_system(simulation *s, const arguments *a)
+int build_system(simulation *s, const arguments *a)
 {
     pfaff_status status = pfaff_system_create(&s->system, NULL);
     if (status != PFAFF_OK)

@@ -115,7 +115,9 @@ static void gather(sheet *t)
             REFUSE(t, i, "the abscissa %s is repeated from line %zu; keep one of the rows, or save more digits",
                    pfaff__show(t->x[i]).text, t->line[i - 1]);
         if (i > 0 && t->x[i] < t->x[i - 1])
-            REFUSE(t, i, "the abscissa %s comes after %s; sort the rows so that column %zu is increasing",
+            REFUSE(t, i,
+                   "the abscissa %s comes after %s; sort the rows so that column %zu is increasing, or choose "
+                   "other 'columns'",
                    pfaff__show(t->x[i]).text, pfaff__show(t->x[i - 1]).text, t->column[0] + 1);
     }
     if (t->count < 2)

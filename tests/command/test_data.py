@@ -13,6 +13,7 @@ SHEETS = {
     "plain": b"t,u\n0,1000.25\n0.5,1000.5\n1,1001.25\n2,1004.25\n",
     "German": "\ufeffMessung 3;\r\n;\r\nt (s);u (m)\r\n0;1.000,25\r\n0,5;1.000,5\r\n;\r\n1;1.001,25\r\n"
     "2;1.004,25\r\n".encode(),
+    "capitals": b"T (s);U (N)\n0;1000.25\n0.5;1000.5\n1;1001.25\n2;1004.25\n",
     "quoted": b'"t","u"\r"0","1,000.25"\r"0.5","1,000.50"\r"1","1,001.25"\r"2","1,004.25"',
     "Unicode text": "t\tu\ns\tµm\n0\t1000,25\n0,5\t1000,5\n1\t1001,25\n2\t1004,25\n".encode("utf-16"),
     "logger": b"# t u\n 0.0   1.00025e3\n 0.5   1.0005e3\n# paused\n 1.0   1.00125e3\n 2.0   1.00425e3\n",
@@ -84,6 +85,7 @@ class Data(Case):
             (b"t,u\n0,1\n2,2\n1,3\n", "data.csv:4:", "sort the rows by time"),
             (b"t,u\n0,1\n,2\n2,3\n", "data.csv:3:", "no time"),
             (b"t,pull\n0,1\n", "no column is named like an input", "'pull'"),
+            (b"t,U\n0,1\n", "no column is named like an input"),
             (b"0,1\n1,2\n", "no header"),
             (b"u,w\n0,1\n", "no column of times"),
             (b"t,u,u\n0,1,2\n", "both named 'u'"),
