@@ -25,10 +25,10 @@ h(A, 1)
 
 
 def examples():
-    """As text that runs anywhere, with piles and chains cut short."""
+    """As text that runs anywhere, with the pile cut down to two disks."""
     for path in sorted(EXAMPLES.glob("*.pfaff")):
         model = re.sub(r'"(.*\.csv)"', rf'"{EXAMPLES}/\1"', path.read_text())
-        yield path.name, re.sub(r"const N = \d\d+", "const N = 4", model)
+        yield path.name, model.replace("across = 10, up = 10", "across = 2, up = 1")
 
 
 def formula(rng, leaves, depth):
