@@ -218,14 +218,13 @@ static int fit(const inquiry *q, const measurements *m)
         findings(q, PFAFF_FOUND_VALUES, q->unknowns.count), findings(q, PFAFF_FOUND_ERRORS, q->unknowns.count),
         findings(q, PFAFF_FOUND_CORRELATIONS, q->unknowns.count * q->unknowns.count),
         findings(q, PFAFF_FOUND_RESIDUALS, m->count), findings(q, PFAFF_FOUND_RESULTS, m->count * m->rows)};
-    int failure = 0;
-    if (!e.values || !e.errors || !e.correlations || !e.residuals || !e.curves)
-        failure = complain(EXIT_RUN_FAILED, "out of memory");
-    else if (q->a->value[OPTION_JSON])
+    bool has_all = e.values && e.errors && e.correlations && e.residuals && e.curves;
+    int failure = has_all ? 0 : complain(EXIT_RUN_FAILED, "out of memory");
+    if (has_all && q->a->value[OPTION_JSON])
         write_json(q, m, &e, status);
-    else
+    else if (has_all)
         write_plain(q, m, &e);
-    if (!failure && q->a->value[OPTION_OUTPUT])
+    if (has_all && q->a->value[OPTION_OUTPUT])
         failure = write_curves(q->a->value[OPTION_OUTPUT], m, e.curves);
     double *arrays[] = {e.values, e.errors, e.correlations, e.residuals, e.curves};
     for (size_t k = 0; k < sizeof arrays / sizeof *arrays; k++)

@@ -310,6 +310,6 @@ pfaff_status pfaff_study_get(pfaff_study *study, pfaff_finding finding, double *
     bool by_target = finding == PFAFF_FOUND_RESULTS || finding == PFAFF_FOUND_TIMES;
     for (size_t i = 0; i < lengths[finding]; i++)
         values[by_target ? s->targets.at[i].place : i] =
-            arrays[finding] ? arrays[finding][i] : residual_of(s, i);
+            finding == PFAFF_FOUND_RESIDUALS ? residual_of(s, i) : arrays[finding][i];
     return PFAFF_OK;
 }

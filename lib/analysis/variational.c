@@ -45,7 +45,7 @@ static void weigh(const pfaff__sensitivity *p, size_t by, double h, double *allo
     double reach[3] = {0}, pull = 0;
     for (size_t i = 0; i < ny; i++) {
         allowed[i] = pfaff__larger(fabs(start[i] + change[i]), pfaff__larger(fabs(start[i]), peak[i]));
-        reach[i < 2 * n ? i / n : 2] = pfaff__larger(allowed[i], reach[i < 2 * n ? i / n : 2]);
+        reach[(i >= n) + (i >= 2 * n)] = pfaff__larger(allowed[i], reach[(i >= n) + (i >= 2 * n)]);
     }
     for (size_t i = 0; i < n; i++)
         pull = pfaff__larger(fabs(run->equations.force[i]) * run->solver.scale[i], pull);
@@ -53,9 +53,14 @@ static void weigh(const pfaff__sensitivity *p, size_t by, double h, double *allo
         reach[group] += run->control.reach[group] / p->by[by].size;
     reach[1] += reach[0] / (run->control.elapsed + run->step_length);
     for (size_t i = 0; i < ny; i++) {
-        double noise = i < 2 * n ? 1e3 * DBL_EPSILON * h * pull * run->solver.scale[i % n] / p->by[by].size : 0;
-        allowed[i] = tolerance * (allowed[i] + 1e-3 * reach[i < 2 * n ? i / n : 2]) +
-                     (i < n ? h : 1) * (noise + blur_of(p, start, n + i % n)) + 1e-290;
+        double noise = 0;
+        if (i < 2 * n) {
+            size_t own = i < n ? i : i - n;
+            noise = 1e3 * DBL_EPSILON * h * pull * run->solver.scale[own] / p->by[by].size +
+                    blur_of(p, start, n + own);
+        }
+        allowed[i] =
+            tolerance * (allowed[i] + 1e-3 * reach[(i >= n) + (i >= 2 * n)]) + (i < n ? h : 1) * noise + 1e-290;
     }
 }
 

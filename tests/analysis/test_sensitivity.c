@@ -205,7 +205,7 @@ static void following_changes_no_result_and_copies_go_on_alike(void **state)
     advance(plain, 1);
     assert_ok(pfaff_integrator_copy(&copy, run));
     pfaff_integrator *const all[] = {plain, run, copy};
-    for (size_t i = 0; i < COUNT(all); i++)
+    for (size_t i = 0; i < 3; i++)
         advance(all[i], 2);
     assert_true(get(plain, "x") == get(run, "x"));
     assert_true(derivative(copy, "tension") == derivative(run, "tension"));
@@ -213,7 +213,7 @@ static void following_changes_no_result_and_copies_go_on_alike(void **state)
     assert_int_equal(pfaff_integrator_get_sensitivity(plain, "x", 0, &value), PFAFF_E_ORDER);
     assert_int_equal(pfaff_integrator_get_sensitivity(run, "x", 1, &value), PFAFF_E_ARGUMENT);
     assert_int_equal(pfaff_integrator_set_sensitivities(run, (const char *[]){"tension"}, 1), PFAFF_E_ARGUMENT);
-    for (size_t i = 0; i < COUNT(all); i++)
+    for (size_t i = 0; i < 3; i++)
         pfaff_integrator_free(all[i]);
 }
 

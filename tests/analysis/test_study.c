@@ -187,8 +187,10 @@ static void restitution_is_found_across_impacts(void **state)
     uint64_t seed = 991177;
     for (size_t i = 0; i < SAMPLES; i++) {
         double speed = sqrt(2 * 10 * 4.2), t = (data.t[i] = 0.05 * (double)i) + speed / 10;
-        for (; t > speed / 5; speed *= 0.83)
+        while (t > speed / 5) {
             t -= speed / 5;
+            speed *= 0.83;
+        }
         data.value[i] = speed * t - 5 * t * t;
     }
     add_noise(&data, &seed, 0.02);
