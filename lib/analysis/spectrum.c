@@ -180,9 +180,21 @@ static void merge_clusters(pfaff__heap *heap, pfaff__mode *modes, size_t count)
     }
 }
 
+/* The misfit forgives what rounding could have caused, yet that too gives a neutral direction some stiffness. */
+static double forgiven_misfit(pfaff__point *p)
+{
+    size_t ny = p->s->ny;
+    pfaff__point_sizes(p, p->direction);
+    pfaff__frame_rate(p, &p->frame, p->spare);
+    for (size_t i = 0; i < ny; i++)
+        p->spare[i] -= p->rate[i];
+    double excess = pfaff__point_norm(p, p->spare, 0, ny) / p->frequency;
+    return excess > 0 ? fmin(excess / pfaff__point_norm(p, p->direction, 0, ny), 100 * p->precision) : 0;
+}
+
 pfaff__spectrum pfaff__find_spectrum(pfaff__point *p)
 {
-    double share = p->precision + 10 * p->misfit;
+    double share = p->precision + 10 * fmax(p->misfit, forgiven_misfit(p));
     pfaff__matrix a = pfaff__reduce(p), doubt = measure_doubt(p, a);
     size_t d = a.rows;
     double norm = pfaff__largest(a.at, d * d), noise = 0;
