@@ -180,7 +180,8 @@ static void merge_clusters(pfaff__heap *heap, pfaff__mode *modes, size_t count)
     }
 }
 
-/* The misfit forgives what rounding could have caused, yet that too gives a neutral direction some stiffness. */
+/* The misfit forgives what rounding could have caused, yet that too gives a neutral direction some stiffness.
+ */
 static double forgiven_misfit(pfaff__point *p)
 {
     size_t ny = p->s->ny;
