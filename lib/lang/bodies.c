@@ -229,8 +229,9 @@ static pfaff__pose drawn_pose(pfaff__parser *p, const body_options *o, pfaff__bo
                      "a body is turned by an angle in a plane, and by a rotation such as rotz(a) in space");
     if (body.dimensions == 2 && o->value[INERTIA].cells)
         PFAFF__ERROR(p, o->at[INERTIA], "in a plane, an inertia is a number");
-    if (o->at[TURNED])
-        orient_body(p, o, &body);
+    if (!o->at[TURNED])
+        return pose_of(&body);
+    orient_body(p, o, &body);
     if (body.rotation)
         pfaff__require_rotation(p->system, o->at[TURNED]->place, body.rotation);
     return pose_of(&body);

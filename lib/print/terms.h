@@ -62,8 +62,8 @@ pfaff__term pfaff__sine_or_cosine(pfaff__graph *g, pfaff__op op, pfaff__sum angl
 /* multiply.c */
 typedef struct {
     size_t budget;        /* the most terms that a product is multiplied out to */
-    bool keeps_constants; /* in their brackets, as in m (R - r)^2 */
     size_t work;          /* the most terms and nodes to make */
+    bool keeps_constants; /* in their brackets, as in m (R - r)^2 */
     bool held_back;       /* set if a larger budget would have gone further */
 } pfaff__effort;
 

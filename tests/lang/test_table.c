@@ -86,7 +86,7 @@ static void noise_gives_four_continuous_derivatives_and_calm_ends(void **state)
 {
     uint64_t seed = 11;
     for (int trial = 0; trial < 40; trial++) {
-        double x[20], y[20];
+        double x[20], y[20] = {0};
         int count = 3 + (int)pick(&seed, 17), periodic = trial % 2;
         for (int i = 0; i < count; i++) {
             x[i] = i;
