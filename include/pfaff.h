@@ -606,10 +606,13 @@ PFAFF_API int pfaff_constraint_has_friction(const pfaff_constraint *constraint);
 
 /** Ways to take a step. */
 typedef enum pfaff_method {
-    PFAFF_METHOD_AUTO = 0,   /**< Adaptive and of high order; now ::PFAFF_METHOD_RK8. */
+    PFAFF_METHOD_AUTO = 0,   /**< Adaptive and of high order; now rk8, and radau while that pays. */
     PFAFF_METHOD_RK8 = 1,    /**< Dormand and Prince's adaptive pair of order 8. */
     PFAFF_METHOD_RK4 = 2,    /**< The classical method of order 4, with a fixed step. */
     PFAFF_METHOD_MOREAU = 3, /**< Moreau and Jean's time-stepping, with a fixed step that no event cuts. */
+    PFAFF_METHOD_RADAU = 4,  /**< Radau IIA of order 9: implicit and adaptive, for stiff models. */
+    PFAFF_METHOD_RATTLE =
+        5, /**< Symplectic, of order 2, with a fixed step. It refuses constraints on velocities. */
 } pfaff_method;
 
 /** Ways to keep the constraints from drifting. */
@@ -913,7 +916,21 @@ typedef enum pfaff_statistic {
     PFAFF_STAT_HOLDING = 8,    /**< The number of rows that hold now; in time-stepping, the two-sided ones. */
     PFAFF_STAT_EVENTS = 9,     /**< Events so far. */
     PFAFF_STAT_UNSETTLED = 10, /**< Steps of time-stepping that used up their sweeps. */
+    PFAFF_STAT_IMPLICIT_STEPS = 11, /**< Steps taken by radau. */
+    PFAFF_STAT_JACOBIANS = 12,      /**< Jacobians worked out for them. */
+    PFAFF_STAT_STIFF_SINCE = 13,    /**< When stiffness was first seen to hold explicit steps down; or NaN. */
+    PFAFF_STAT_PASSAGES = 14,       /**< Singular positions passed. */
 } pfaff_statistic;
+
+/**
+ * @brief Tell which multipliers are not unique now, because their rows depend on each other.
+ * @param run    An integrator.
+ * @param groups Receives a number for each row: 0 if its multiplier is unique, and else that of the group of
+ * rows, counted from 1, among which the load could be shared in other ways.
+ * @param count  The room in @p groups.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_get_redundancy(pfaff_integrator *run, size_t *groups, size_t count);
 
 /**
  * @brief Read a value by name.

@@ -56,8 +56,9 @@ int build_system(simulation *s, const arguments *a)
 static int configure(simulation *s, const arguments *a)
 {
     bool gains = a->value[OPTION_ALPHA] || a->value[OPTION_BETA];
-    int method = choose(a, OPTION_METHOD, (const char *const[]){"auto", "rk8", "rk4", "moreau", NULL},
-                        PFAFF_METHOD_AUTO);
+    int method =
+        choose(a, OPTION_METHOD, (const char *const[]){"auto", "rk8", "rk4", "moreau", "radau", "rattle", NULL},
+               PFAFF_METHOD_AUTO);
     int engine =
         choose(a, OPTION_ENGINE, (const char *const[]){"native", "reference", NULL}, PFAFF_ENGINE_NATIVE);
     int way =
@@ -66,11 +67,12 @@ static int configure(simulation *s, const arguments *a)
     if (method < 0 || engine < 0 || way < 0)
         return EXIT_BAD_INPUT;
     s->is_moreau = method == PFAFF_METHOD_MOREAU;
-    if ((method == PFAFF_METHOD_RK4 || s->is_moreau) && !a->value[OPTION_STEP])
+    bool is_rattle = method == PFAFF_METHOD_RATTLE;
+    if ((method == PFAFF_METHOD_RK4 || s->is_moreau || is_rattle) && !a->value[OPTION_STEP])
         return complain(EXIT_BAD_INPUT, "%s takes a fixed step; give it with --step", a->value[OPTION_METHOD]);
-    if (s->is_moreau && a->value[OPTION_STABILIZE])
-        return complain(EXIT_BAD_INPUT,
-                        "moreau holds its constraints in its own way, and takes no --stabilize");
+    if ((s->is_moreau || is_rattle) && a->value[OPTION_STABILIZE])
+        return complain(EXIT_BAD_INPUT, "%s holds its constraints in its own way, and takes no --stabilize",
+                        a->value[OPTION_METHOD]);
     double sweeps = s->number[OPTION_SWEEPS];
     if (a->value[OPTION_SWEEPS] && (!s->is_moreau || sweeps > 1e9 || sweeps != (double)(size_t)sweeps))
         return complain(EXIT_BAD_INPUT, "--sweeps takes a whole number up to 1e9, and needs '--method moreau'");

@@ -5,7 +5,7 @@
 
 /* Beyond this many operations a whole step would crowd the instruction cache, and a loop costs little anyway.
  */
-enum { LONGEST_STEP = 6000 };
+enum { LONGEST_STEP = 6000, LARGEST_SWITCH = 600 };
 
 typedef struct {
     pfaff_integrator *run;
@@ -22,6 +22,7 @@ static void drop_pages(pfaff__code *code)
         pfaff__native_release(&code->programs[p]);
     for (unsigned p = 0; p < PFAFF__VARIANTS * FAST_PATHS; p++)
         pfaff__native_release(&code->variants[p / FAST_PATHS].fast[p % FAST_PATHS]);
+    pfaff__native_release(&code->momenta);
     code->variant_count = 0;
 }
 
@@ -66,11 +67,16 @@ static const char *add_variant(generation *work, const uint8_t *mode)
         return obstacle;
     variant->mode = memcpy(PFAFF__NEW(&work->code->heap, uint8_t, s->m), mode, s->m);
     variant->rank = fusion.rank;
+    variant->has_spares = fusion.has_spares;
     add_fast_path(work, &g, FAST_MOTION, fusion.motion, s->ny + 1 + s->m + pfaff__reading_count(s, false));
-    add_fast_path(work, &g, FAST_CORRECTION, fusion.correction, fusion.rank ? 2 * s->n + 1 : 0);
+    add_fast_path(work, &g, FAST_CORRECTION, fusion.correction, fusion.rank ? 2 * s->n + 2 : 0);
+    const pfaff__tableau *tableau = pfaff__tableau_of(run->method);
+    if (fusion.has_spares || tableau->family == FAMILY_RATTLE)
+        add_fast_path(work, &g, FAST_SOLVE, pfaff__fuse_solve(&g, s, mode, &fusion), s->n + s->m + 1);
     const pfaff__tape *motion = &variant->tape[FAST_MOTION];
-    if ((motion->length - motion->fixed + 6 * s->ny) * run->tableau->stages <= LONGEST_STEP) {
-        pfaff__nodes step = pfaff__step_nodes(&g, s, run->tableau, fusion.motion);
+    if (tableau->family == FAMILY_EXPLICIT &&
+        (motion->length - motion->fixed + 6 * s->ny) * tableau->stages <= LONGEST_STEP) {
+        pfaff__nodes step = pfaff__step_nodes(&g, s, tableau, fusion.motion);
         add_fast_path(work, &g, FAST_STEP, step.at, step.count);
     }
     work->code->variant_count++;
@@ -93,6 +99,28 @@ static void add_variants(generation *work)
     }
 }
 
+static void add_momenta(generation *work)
+{
+    const pfaff_system *s = work->run->system;
+    pfaff__code *code = work->code;
+    pfaff__graph g;
+    pfaff__graph_copy(&g, &work->job.scratch, &s->graph);
+    code->momentum_tape =
+        pfaff__tape_record(&g, &code->heap, &s->layout, pfaff__momentum_nodes(&g, s), 2 * s->n);
+    compile(work, &code->momentum_tape, &code->momenta);
+    work->work_length += pfaff__tape_work(&code->momentum_tape);
+}
+
+/* The default method keeps room for implicit steps unless their dense matrices would dwarf all else. */
+static void make_room_for_radau(pfaff_integrator *run)
+{
+    bool may_switch = run->method == PFAFF_METHOD_AUTO && run->system->ny + run->system->room <= LARGEST_SWITCH;
+    if (run->radau.block || (!may_switch && run->method != PFAFF_METHOD_RADAU))
+        return;
+    run->radau.bytes = pfaff__radau_bytes(run);
+    run->radau.block = pfaff__take_raw(&run->heap, run->radau.bytes, 1);
+}
+
 static void generate(void *argument)
 {
     generation *work = argument;
@@ -102,6 +130,9 @@ static void generate(void *argument)
         code->note = pfaff__native_obstacle();
         code->is_native = !code->note;
     }
+    make_room_for_radau(run);
+    if (run->method == PFAFF_METHOD_RATTLE)
+        add_momenta(work);
     if (code->is_native) {
         for (unsigned p = PROGRAM_INERTIA; p < PROGRAMS; p++)
             compile(work, &run->system->tape[p], &code->programs[p]);
@@ -118,6 +149,8 @@ static void generate(void *argument)
 
 void pfaff__prepare_fast_work(pfaff_integrator *run)
 {
+    if (run->code && run->code->momentum_tape.outputs)
+        pfaff__tape_prepare(&run->code->momentum_tape, run->equations.setting, run->fast_block);
     for (size_t i = 0; run->code && i < run->code->variant_count; i++) {
         const pfaff__variant *variant = &run->code->variants[i];
         for (unsigned p = 0; p < FAST_PATHS; p++) {
@@ -143,6 +176,8 @@ void pfaff__adopt_regime(pfaff_integrator *run)
 pfaff_status pfaff__generate(pfaff_integrator *run, const double *y)
 {
     generation work = {.run = run, .y = y, .job = {.host = &run->host, .message = &run->trouble}};
+    if (run->solver.regime.rank < run->solver.regime.holding && !run->is_moreau)
+        pfaff__choose_spares(run, y);
     work.code = run->host.allocate(run->host.allocator_user, sizeof *work.code);
     if (!work.code)
         return pfaff__fail(&run->trouble, PFAFF_E_MEMORY, "out of memory");
@@ -170,5 +205,6 @@ pfaff_status pfaff__settle(pfaff_integrator *run)
     pfaff__replay(run, run->t);
     pfaff__prepare_fast_work(run);
     run->view = NULL;
+    run->control.newton.jacobian_expires = 0;
     return status;
 }

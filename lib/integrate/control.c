@@ -95,7 +95,7 @@ static void add_solver_noise(pfaff_integrator *run)
 
 /* How much the rates change from one to the next of four points that lie a few units in the last place apart. A
  * jump in a force can fall in only one of the three gaps, so the median leaves it out. */
-static void probe_noise(pfaff_integrator *run)
+static void probe_noise(pfaff_integrator *run, double h)
 {
     size_t ny = run->system->ny;
     uint64_t seed = run->steps, pivoted = run->pivoted;
@@ -117,6 +117,8 @@ static void probe_noise(pfaff_integrator *run)
     }
     if (status == PFAFF_OK && run->pivoted > pivoted && run->solver.regime.holding)
         add_solver_noise(run);
+    if (run->tableau->family == FAMILY_RADAU)
+        pfaff__damp_noise(run, h, run->noise);
 }
 
 double pfaff__judge(pfaff_integrator *run, double h, int rejections)
@@ -125,12 +127,12 @@ double pfaff__judge(pfaff_integrator *run, double h, int rejections)
     double plain = error_norm(run, h, false);
     bool stuck = plain > 1 && (rejections >= 2 || h < 1e3 * DBL_EPSILON * fabs(run->t));
     /* Noise can also hold the step down without ever causing a rejection, so look now and then. */
-    if (!stuck && !control->noisy && run->steps % 256 != 63)
+    if (!stuck && !control->noisy && !run->passage.is_near && run->steps % 256 != 63)
         return plain;
     bool fresh = run->steps < control->noise_expires && h <= 8 * control->noise_step;
     double error = fresh ? error_norm(run, h, true) : INFINITY;
     if (!fresh || (error > 1 && rejections % 4 == 2)) {
-        probe_noise(run);
+        probe_noise(run, h);
         control->noise_expires = run->steps + 16;
         control->noise_step = h;
         error = error_norm(run, h, true);

@@ -10,9 +10,10 @@ static pfaff_status commit(pfaff_integrator *run, double h, double t, pfaff__fin
     size_t bytes = run->system->ny * sizeof(double);
     double *end = pfaff__step_end(run);
     pfaff_status status = pfaff__project(run, t, end);
-    if (status == PFAFF_OK)
-        status = pfaff__rate_at(run, t, end, run->probe_rate);
-    if (status != PFAFF_OK)
+    bool is_constrained = run->solver.regime.holding > 0, was_fast = run->passage.found_is_fast;
+    if (status == PFAFF_OK && is_constrained)
+        pfaff__take_regularity(run);
+    if (status != PFAFF_OK || (status = pfaff__rate_at(run, t, end, run->probe_rate)) != PFAFF_OK)
         return status;
     memcpy(run->y, end, bytes);
     memcpy(run->rate, run->probe_rate, bytes);
@@ -30,7 +31,11 @@ static pfaff_status commit(pfaff_integrator *run, double h, double t, pfaff__fin
     run->control.longest = pfaff__larger(h, run->control.longest);
     run->has_step = run->moved = true;
     run->steps++;
+    run->implicit_steps += run->tableau->family == FAMILY_RADAU;
     pfaff__note_peaks(run);
+    run->passage.found_is_fast = was_fast;
+    if (is_constrained)
+        pfaff__note_regularity(run);
     return PFAFF_OK;
 }
 
@@ -97,8 +102,12 @@ static pfaff_status review_progress(pfaff_integrator *run, double limit)
                    "a force may be switching back and forth, or the model is very stiff or blows up");
 }
 
-static double growth(double error)
+static double growth(const pfaff_integrator *run, double error)
 {
+    if (run->tableau->family == FAMILY_RADAU) { /* the same step again saves a factorization */
+        double factor = pfaff__smaller(0.9 / cbrt(sqrt(error + 1e-30)), 6);
+        return factor > 1 && factor < 1.25 ? 1 : factor;
+    }
     return pfaff__smaller(0.9 / sqrt(sqrt(sqrt(error + 1e-30))), 6);
 }
 
@@ -128,7 +137,7 @@ static pfaff_status adaptive_step(pfaff_integrator *run, double limit, double lo
         if (status == PFAFF_OK)
             error = pfaff__judge(run, h, rejections);
         if (error <= 1 && h > 0 && (status = commit(run, h, t, finding)) == PFAFF_OK) {
-            double factor = rejections ? pfaff__smaller(growth(error), 1) : growth(error);
+            double factor = rejections ? pfaff__smaller(growth(run, error), 1) : growth(run, error);
             bool cut_short = t == limit && factor >= 1; /* then it says nothing against a longer one */
             control->next = cut_short ? pfaff__larger(wanted, h * factor) : h * factor;
             if (finding->has_crossed || finding->is_near)
@@ -137,7 +146,7 @@ static pfaff_status adaptive_step(pfaff_integrator *run, double limit, double lo
         }
         run->rejected++;
         obstacle = status != PFAFF_OK ? status : obstacle;
-        wanted = h * (rejections > 8 ? 0.05 : error > 1 ? pfaff__larger(growth(error), 0.2) : 0.25);
+        wanted = h * (rejections > 8 ? 0.05 : error > 1 ? pfaff__larger(growth(run, error), 0.2) : 0.25);
         if (status == PFAFF_E_CANCELLED)
             return status;
         if (wanted < 2 * DBL_EPSILON * fabs(run->t) || wanted < 1e-305)
@@ -152,6 +161,11 @@ static pfaff_status smooth_step(pfaff_integrator *run, double limit, double long
     bool adaptive = run->tableau->estimates > 0;
     if (adaptive && run->control.next == 0)
         run->control.next = pfaff__first_step(run, limit - run->t);
+    if (run->passage.is_undecided)
+        return pfaff__refuse_singular_start(run);
+    if (adaptive && run->has_rate && run->steps >= run->control.stiffness.due)
+        pfaff__review_stiffness(run);
+    longest = run->step > 0 ? run->step : longest;
     double h = adaptive ? run->control.next : run->step;
     pfaff__choose_gains(run, h);
     pfaff_status status = run->solver.regime.sliding ? pfaff__update_headings(run, h) : PFAFF_OK;
@@ -160,11 +174,16 @@ static pfaff_status smooth_step(pfaff_integrator *run, double limit, double long
     if (status != PFAFF_OK)
         return status;
     run->has_rate = true;
+    if (run->solver.regime.holding > 0) {
+        double most = pfaff__mind_passage(run, h = pfaff__smaller(h, longest));
+        limit = most < h && !adaptive ? pfaff__smaller(run->t + most, limit) : limit;
+        longest = most < h ? most : longest;
+    }
     memcpy(run->stages, run->y, run->system->ny * sizeof(double));
     memcpy(run->stages + run->system->ny, run->rate, run->system->ny * sizeof(double));
     if (!adaptive)
         return fixed_step(run, limit, finding);
-    return adaptive_step(run, limit, run->step > 0 ? run->step : longest, finding);
+    return adaptive_step(run, limit, longest, finding);
 }
 
 /* Modes can also end in ways that no reading shows, as when dependent rows part, or a sharing of loads gives

@@ -56,7 +56,10 @@ static size_t carve(pfaff_integrator *run)
     run->late_stages = pfaff__carve_doubles(&state, 3 * s->ny);
     run->polynomial = pfaff__carve_doubles(&state, PFAFF__MOST_TERMS * s->ny);
     run->samples = pfaff__carve_doubles(&scratch, 3 * s->ny);
-    run->fast_results = pfaff__carve_doubles(&scratch, s->ny + 1 + s->m + readings);
+    run->fast_results = pfaff__carve_doubles(&scratch, s->ny + 2 + s->m + readings);
+    run->fast_right = pfaff__carve_doubles(&scratch, s->ny + s->n + s->m);
+    run->across = pfaff__carve_doubles(&scratch, s->ny + 3 * pfaff__passage_length(s));
+    run->closure = pfaff__carve_doubles(&state, 2 * s->m);
     run->row = pfaff__carve_doubles(&scratch, s->count[PFAFF_COLUMNS]);
     run->report = pfaff__carve_doubles(&scratch, s->n + s->m + s->parameters.count);
     run->held = pfaff__carve(&scratch, s->ny, sizeof *run->held);
@@ -89,6 +92,7 @@ static void allocate(void *argument)
     for (size_t i = 0; i < FOLLOWERS; i++)
         make_own(run, &run->followers[i].block, run->followers[i].bytes);
     make_own(run, &run->replay.block, run->replay.bytes);
+    make_own(run, &run->radau.block, run->radau.bytes);
     carve(run);
 }
 
@@ -133,6 +137,7 @@ pfaff_status pfaff_integrator_create(pfaff_integrator **run, const pfaff_system 
                               .tolerance = 1e-8,
                               .needs_start = true,
                               .replay.next = INFINITY,
+                              .stiff_since = NAN,
                               .edited_time = NAN};
     for (size_t k = 0; k < system->m; k++)
         model.has_chetaev = model.has_chetaev || system->rows.at[k].kind == PFAFF_CHETAEV;
@@ -213,39 +218,41 @@ pfaff_status pfaff_integrator_set_sweeps(pfaff_integrator *run, size_t sweeps)
     return PFAFF_OK;
 }
 
-/* These are built into the generated code. */
-static pfaff_status rebuild(pfaff_integrator *run, const pfaff__tableau *tableau, bool is_moreau,
-                            bool feeds_back)
+static void take_method(pfaff_integrator *run, pfaff_method method, bool feeds_back)
 {
-    const pfaff__tableau *old_tableau = run->tableau;
-    bool was_moreau = run->is_moreau, fed_back = run->feeds_back;
-    if (tableau == old_tableau && is_moreau == was_moreau && feeds_back == fed_back)
-        return PFAFF_OK;
-    run->tableau = tableau;
-    run->is_moreau = is_moreau;
+    run->method = method;
+    run->tableau = pfaff__tableau_of(method);
+    run->is_moreau = method == PFAFF_METHOD_MOREAU;
     run->feeds_back = feeds_back;
+    run->control.newton = (pfaff__newton){0};
+}
+
+/* These are built into the generated code. */
+static pfaff_status rebuild(pfaff_integrator *run, pfaff_method method, bool feeds_back)
+{
+    pfaff_method old_method = run->method;
+    bool was_moreau = run->is_moreau, fed_back = run->feeds_back;
+    if (method == old_method && feeds_back == fed_back)
+        return PFAFF_OK;
+    take_method(run, method, feeds_back);
     run->has_step = run->has_rate = false;
     run->view = NULL;
     run->equations.setting[0] = run->t;
     pfaff__drop_reported_events(run);
-    if (run->started && is_moreau != was_moreau)
+    if (run->started && run->is_moreau != was_moreau)
         *(run->moved ? &run->needs_assembly : &run->needs_start) = true;
     pfaff_status status = run->code ? pfaff__generate(run, run->y) : PFAFF_OK;
-    if (status != PFAFF_OK) {
-        run->tableau = old_tableau;
-        run->is_moreau = was_moreau;
-        run->feeds_back = fed_back;
-    }
+    if (status != PFAFF_OK)
+        take_method(run, old_method, fed_back);
     return pfaff__outcome(run, status);
 }
 
 pfaff_status pfaff_integrator_set_method(pfaff_integrator *run, pfaff_method method)
 {
-    if (!run || (unsigned)method > PFAFF_METHOD_MOREAU)
+    if (!run || (unsigned)method > PFAFF_METHOD_RATTLE)
         return refuse(run, "the method must be a pfaff_method", method);
-    bool is_moreau = method == PFAFF_METHOD_MOREAU; /* it takes from the tableau only that its step is fixed */
-    return rebuild(run, is_moreau || method == PFAFF_METHOD_RK4 ? &pfaff__rk4 : &pfaff__rk8, is_moreau,
-                   run->feeds_back);
+    pfaff_status status = method == PFAFF_METHOD_RATTLE ? pfaff__check_rattle(run) : PFAFF_OK;
+    return status == PFAFF_OK ? rebuild(run, method, run->feeds_back) : pfaff__outcome(run, status);
 }
 
 pfaff_status pfaff_integrator_set_stabilization(pfaff_integrator *run, pfaff_stabilization stabilization)
@@ -253,7 +260,7 @@ pfaff_status pfaff_integrator_set_stabilization(pfaff_integrator *run, pfaff_sta
     if (!run || (unsigned)stabilization > PFAFF_STABILIZE_BOTH)
         return refuse(run, "the stabilization must be a pfaff_stabilization", stabilization);
     bool feeds_back = stabilization == PFAFF_STABILIZE_BAUMGARTE || stabilization == PFAFF_STABILIZE_BOTH;
-    pfaff_status status = rebuild(run, run->tableau, run->is_moreau, feeds_back);
+    pfaff_status status = rebuild(run, run->method, feeds_back);
     if (status == PFAFF_OK)
         run->projects = stabilization != PFAFF_STABILIZE_NONE && stabilization != PFAFF_STABILIZE_BAUMGARTE;
     return status;
@@ -290,7 +297,7 @@ const char *pfaff_integrator_engine_note(const pfaff_integrator *run)
 
 double pfaff_integrator_statistic(const pfaff_integrator *run, pfaff_statistic statistic)
 {
-    if (!run || (unsigned)statistic > PFAFF_STAT_UNSETTLED)
+    if (!run || (unsigned)statistic > PFAFF_STAT_PASSAGES)
         return NAN;
     const double figures[] = {[PFAFF_STAT_STEPS] = (double)run->steps,
                               [PFAFF_STAT_REJECTED] = (double)run->rejected,
@@ -302,6 +309,10 @@ double pfaff_integrator_statistic(const pfaff_integrator *run, pfaff_statistic s
                               [PFAFF_STAT_RANK] = run->started ? (double)run->solver.regime.rank : NAN,
                               [PFAFF_STAT_HOLDING] = run->started ? (double)run->solver.regime.holding : NAN,
                               [PFAFF_STAT_EVENTS] = (double)run->events.total,
-                              [PFAFF_STAT_UNSETTLED] = (double)run->unsettled};
+                              [PFAFF_STAT_UNSETTLED] = (double)run->unsettled,
+                              [PFAFF_STAT_IMPLICIT_STEPS] = (double)run->implicit_steps,
+                              [PFAFF_STAT_JACOBIANS] = (double)run->jacobians,
+                              [PFAFF_STAT_STIFF_SINCE] = run->stiff_since,
+                              [PFAFF_STAT_PASSAGES] = (double)run->passages};
     return figures[statistic];
 }

@@ -4,12 +4,14 @@
 
 #include "integrate/follower.h"
 #include "integrate/guard.h"
+#include "integrate/passage.h"
 #include "integrate/tableau.h"
 
 typedef enum {
     FAST_MOTION,     /* see pfaff__fusion */
     FAST_CORRECTION, /* likewise */
     FAST_STEP,       /* all the stages of a step: see pfaff__step_nodes */
+    FAST_SOLVE,      /* see pfaff__fusion */
     FAST_PATHS
 } pfaff__fast_path;
 
@@ -17,6 +19,7 @@ typedef enum {
 typedef struct {
     const uint8_t *mode;
     size_t rank; /* that the pivots were chosen for */
+    bool has_spares;
     pfaff__native fast[FAST_PATHS];
     pfaff__tape tape[FAST_PATHS];
     size_t work_at[FAST_PATHS];
@@ -31,6 +34,8 @@ typedef struct {
     const char *note;
     bool is_native;
     pfaff__native programs[PROGRAMS];
+    pfaff__tape momentum_tape; /* for rattle; its work comes first in the fast block */
+    pfaff__native momenta;
     pfaff__variant variants[PFAFF__VARIANTS];
     size_t variant_count;
 } pfaff__code;
@@ -44,6 +49,19 @@ typedef struct {
     pfaff__regime regime;
     const pfaff__variant *variant;
 } pfaff__past;
+
+/* What one implicit step hands to the next. All zeros is a fresh start. */
+typedef struct {
+    uint64_t jacobian_step, jacobian_expires, attempt_step; /* counts of steps */
+    double factored;                                        /* the step that the matrices are for, or 0 */
+    double attempt_end, last_end, last_length;
+} pfaff__newton;
+
+/* The last look for stiffness, and the steps until the next. */
+typedef struct {
+    double elapsed;
+    uint64_t steps, due, interval, patience;
+} pfaff__stiffness;
 
 /* What decides the next step's length. */
 typedef struct {
@@ -59,6 +77,8 @@ typedef struct {
     uint64_t checkpoint_rejected;
     double doubled_at, doubling_took; /* when the count of steps last doubled, and the time gained by that */
     int slowings;                     /* doublings in a row that gained little more than the one before */
+    pfaff__newton newton;
+    pfaff__stiffness stiffness;
 } pfaff__control;
 
 struct pfaff_integrator {
@@ -74,7 +94,8 @@ struct pfaff_integrator {
     double *fast_block;
     size_t fast_length;
 
-    const pfaff__tableau *tableau;
+    pfaff_method method;
+    const pfaff__tableau *tableau; /* of the last step: the default method changes it */
     pfaff_engine engine;
     bool is_moreau, projects, feeds_back, has_chetaev;
     size_t sweeps;
@@ -86,6 +107,13 @@ struct pfaff_integrator {
     bool has_rate;
     pfaff__control control;
     double *average, *last_gaps; /* in time-stepping: the solution over the last step, and the gaps in it */
+
+    pfaff__passage passage;
+    double *closure; /* how far each gap and each slip may be off, as last worked out */
+    struct {
+        char *block;
+        size_t bytes;
+    } radau;
 
     pfaff__guards guards;
     pfaff__sentry *sentries; /* by trigger */
@@ -119,13 +147,13 @@ struct pfaff_integrator {
     const double *view;
     unsigned known;
 
-    double *probe, *probe_rate, *noise, *samples, *fast_results, *row, *report;
+    double *probe, *probe_rate, *noise, *samples, *fast_results, *row, *report, *across, *fast_right;
     double *trigger_work, *trigger_rounding, *forces;
     pfaff__gauge *kept_gauges;
     bool *held, *is_due, *is_near;
     uint8_t *levels;
-    uint64_t steps, rejected, evaluations, pivoted, unsettled;
-    double worst_residual, assembly_moved[2];
+    uint64_t steps, rejected, evaluations, pivoted, unsettled, jacobians, implicit_steps, passages;
+    double stiff_since, worst_residual, assembly_moved[2];
 
     pfaff__message trouble; /* of the inner stages; a shorter step may yet cure it */
     pfaff__message message;
@@ -159,6 +187,15 @@ static inline void pfaff__free_kinks(pfaff_integrator *run, bool free)
     controls[CONTROL_FREE_SOLUTION] = controls[CONTROL_FREE_STATE] = free;
 }
 
+/* The tableau that a method begins with. Time-stepping takes from its own only that the step is fixed. */
+static inline const pfaff__tableau *pfaff__tableau_of(pfaff_method method)
+{
+    return method == PFAFF_METHOD_RADAU                                  ? &pfaff__radau
+           : method == PFAFF_METHOD_RATTLE                               ? &pfaff__rattle
+           : method == PFAFF_METHOD_RK4 || method == PFAFF_METHOD_MOREAU ? &pfaff__rk4
+                                                                         : &pfaff__rk8;
+}
+
 /* code.c */
 /* For the present method and stabilization, with pivots chosen at y. A failure keeps the old code. */
 pfaff_status pfaff__generate(pfaff_integrator *run, const double *y);
@@ -178,6 +215,15 @@ pfaff_status pfaff__solution_at(pfaff_integrator *run, double t, const double *y
 pfaff_status pfaff__project(pfaff_integrator *run, double t, double *y);
 bool pfaff__run_fast(pfaff_integrator *run, pfaff__fast_path path, const double *y, double *out,
                      size_t margin_at);
+/* As pfaff__back_substitute, with the matrix at y. Returns false, and leaves x, if LAPACK must do it. */
+bool pfaff__solve_fast(pfaff_integrator *run, const double *y, double *x);
+
+/* spares.c */
+/* Chooses the rows that the fast path leaves out. */
+pfaff_status pfaff__choose_spares(pfaff_integrator *run, const double *y);
+/* As pfaff__share_load. Returns false if LAPACK must do it. */
+bool pfaff__share_fast(pfaff_integrator *run, const double *y, double *multipliers);
+bool pfaff__spares_seem_closed(pfaff_integrator *run, const double *y);
 
 /* runge_kutta.c */
 /* From the first stage to the end of the step and its error estimates. */
@@ -187,6 +233,21 @@ pfaff__nodes pfaff__step_nodes(pfaff__graph *g, const pfaff_system *s, const pfa
                                const pfaff__node *motion);
 /* The state at a time in the last step, projected like its ends. */
 pfaff_status pfaff__interpolate(pfaff_integrator *run, double t, double *y);
+
+/* radau.c */
+size_t pfaff__radau_bytes(pfaff_integrator *run);
+pfaff_status pfaff__attempt_radau(pfaff_integrator *run, double h);
+/* Takes from the noise in the rates what the stiffness damps within a step. */
+void pfaff__damp_noise(pfaff_integrator *run, double h, double *noise);
+
+/* stiffness.c */
+void pfaff__review_stiffness(pfaff_integrator *run);
+
+/* rattle.c */
+pfaff_status pfaff__check_rattle(pfaff_integrator *run);
+/* dL/dq', and then its rate at q'' = 0. */
+pfaff__node *pfaff__momentum_nodes(pfaff__graph *g, const pfaff_system *s);
+pfaff_status pfaff__attempt_rattle(pfaff_integrator *run, double h);
 
 /* control.c */
 void pfaff__note_peaks(pfaff_integrator *run);

@@ -17,7 +17,19 @@ bool pfaff__run_fast(pfaff_integrator *run, pfaff__fast_path path, const double 
     return out[margin_at] > 0;
 }
 
-static bool solve_fast(pfaff_integrator *run, double t, const double *y)
+bool pfaff__solve_fast(pfaff_integrator *run, const double *y, double *x)
+{
+    size_t ny = run->system->ny, side = run->system->n + run->system->m;
+    memcpy(run->fast_right, y, ny * sizeof *y);
+    memcpy(run->fast_right + ny, x, side * sizeof *x);
+    if (!pfaff__run_fast(run, FAST_SOLVE, run->fast_right, run->fast_results, side) ||
+        !pfaff__finite(run->fast_results, side))
+        return false;
+    memcpy(x, run->fast_results, side * sizeof *x);
+    return true;
+}
+
+static bool move_fast(pfaff_integrator *run, double t, const double *y)
 {
     const pfaff_system *s = run->system;
     run->equations.setting[0] = t;
@@ -41,7 +53,9 @@ static pfaff_status solve_slowly(pfaff_integrator *run, const double *y, double 
 
 pfaff_status pfaff__rate_at(pfaff_integrator *run, double t, const double *y, double *rate)
 {
-    if (!solve_fast(run, t, y)) {
+    if (run->passage.is_near)
+        return pfaff__look_across(run, t, y, WANTED_RATE, rate);
+    if (!move_fast(run, t, y)) {
         pfaff_status status = solve_slowly(run, y, rate);
         return status == PFAFF_OK ? pfaff__take_readings(&run->solver, y, pfaff__fresh_readings(run)) : status;
     }
@@ -66,15 +80,17 @@ pfaff_status pfaff__solution_at(pfaff_integrator *run, double t, const double *y
         memcpy(solution, run->average, (s->n + s->m) * sizeof *solution);
         return PFAFF_OK;
     }
+    if (run->passage.is_near)
+        return pfaff__look_across(run, t, y, WANTED_SOLUTION, solution);
     double damping = gains[CONTROL_DAMPING], stiffness = gains[CONTROL_STIFFNESS];
     gains[CONTROL_DAMPING] = gains[CONTROL_STIFFNESS] = 0;
-    pfaff_status status = PFAFF_OK;
-    if (solve_fast(run, t, y)) {
+    bool is_solved = move_fast(run, t, y);
+    if (is_solved) {
         memcpy(solution, run->fast_results + s->n, s->n * sizeof *solution);
         memcpy(solution + s->n, run->fast_results + s->ny + 1, s->m * sizeof *solution);
-    } else {
-        status = solve_slowly(run, y, run->fast_results);
+        is_solved = !run->variant->has_spares || pfaff__share_fast(run, y, solution + s->n);
     }
+    pfaff_status status = is_solved ? PFAFF_OK : solve_slowly(run, y, run->fast_results);
     gains[CONTROL_DAMPING] = damping;
     gains[CONTROL_STIFFNESS] = stiffness;
     return status;
@@ -86,7 +102,9 @@ static pfaff_status correct(pfaff_integrator *run, double *y, bool *converged)
 {
     size_t n = run->system->n;
     double *change = run->fast_results;
-    if (!pfaff__run_fast(run, FAST_CORRECTION, y, change, 2 * n) || !pfaff__finite(change, 2 * n)) {
+    run->passage.found_is_fast =
+        pfaff__run_fast(run, FAST_CORRECTION, y, change, 2 * n) && pfaff__finite(change, 2 * n);
+    if (!run->passage.found_is_fast) {
         pfaff_status status = pfaff__solve_correction(&run->solver, y, change);
         if (status != PFAFF_OK)
             return status;
@@ -109,13 +127,25 @@ static pfaff_status check_closed(pfaff_integrator *run, const double *y, const d
     double share = run->system->contacts.count ? pfaff__larger(run->tolerance, 1e-12) : 0;
     const double doubt[2] = {share * run->control.reach[0] + 1e-12 * size[0],
                              share * run->control.reach[1] + 1e-12 * size[1]};
-    size_t open = pfaff__first_open_row(&run->solver, allowance, doubt);
+    size_t open = pfaff__first_open_row(&run->solver, allowance, doubt, run->closure);
     if (status != PFAFF_OK || open == run->system->m)
         return status;
-    return pfaff__blame(
-        &run->equations, PFAFF_E_ASSEMBLY, run->system->rows.at[open].constraint,
-        "cannot be kept at t = %s; the mechanism may be at a singular position, or past its travel",
-        pfaff__when(&run->equations).text);
+    const pfaff_constraint *c = run->system->rows.at[open].constraint;
+    size_t rank = run->solver.regime.rank;
+    bool is_spare =
+        rank < run->solver.regime.holding && pfaff__evaluate_motion(&run->equations, y, false) == PFAFF_OK;
+    if (is_spare)
+        pfaff__group_rows(&run->solver, rank, 1e-5);
+    if (!is_spare || run->solver.indices[open] == 0)
+        return pfaff__blame(
+            &run->equations, PFAFF_E_ASSEMBLY, c,
+            "cannot be kept at t = %s; the mechanism may be at a dead point, or past its travel",
+            pfaff__when(&run->equations).text);
+    pfaff__fail(&run->trouble, PFAFF_E_ASSEMBLY, "at t = %s, the rows of ", pfaff__when(&run->equations).text);
+    pfaff__append_group(&run->solver, run->solver.indices[open]);
+    pfaff__append(&run->trouble,
+                  " come to contradict each other: they depend on one another, but ask for different motions");
+    return PFAFF_E_ASSEMBLY;
 }
 
 pfaff_status pfaff__project(pfaff_integrator *run, double t, double *y)
@@ -123,6 +153,8 @@ pfaff_status pfaff__project(pfaff_integrator *run, double t, double *y)
     size_t holding = run->solver.regime.holding;
     if (!run->projects || holding == 0)
         return PFAFF_OK;
+    if (pfaff__is_blurred(&run->passage, t))
+        return pfaff__look_across(run, t, y, WANTED_STATE, y);
     run->equations.setting[0] = t;
     bool converged = false;
     const double size[2] = {pfaff__largest(y, run->system->n),
@@ -133,5 +165,8 @@ pfaff_status pfaff__project(pfaff_integrator *run, double t, double *y)
         if (status != PFAFF_OK)
             return status;
     }
-    return converged && run->solver.active == holding ? PFAFF_OK : check_closed(run, y, size);
+    bool has_spares = run->passage.found_is_fast && run->variant->has_spares;
+    if (converged && (has_spares ? pfaff__spares_seem_closed(run, y) : run->solver.active == holding))
+        return PFAFF_OK;
+    return check_closed(run, y, size);
 }

@@ -1,4 +1,5 @@
 /* One step of an explicit Runge-Kutta method, in numbers or in nodes, and the polynomial over it. */
+#include "integrate/collocation.h"
 #include "integrate/integrator.h"
 #include "solve/fuse.h"
 #include <string.h>
@@ -63,7 +64,10 @@ pfaff_status pfaff__attempt(pfaff_integrator *run, double h)
     double *end = pfaff__step_end(run);
     run->equations.setting[0] = run->t;
     pfaff__setting(&run->equations, VAR_CONTROL)[CONTROL_STEP] = h;
-    if (pfaff__run_fast(run, FAST_STEP, run->stages, run->stages + 2 * ny,
+    if (tableau->family != FAMILY_EXPLICIT)
+        return tableau->family == FAMILY_RADAU ? pfaff__attempt_radau(run, h) : pfaff__attempt_rattle(run, h);
+    if (!run->passage.is_near &&
+        pfaff__run_fast(run, FAST_STEP, run->stages, run->stages + 2 * ny,
                         (tableau->stages + tableau->estimates) * ny) &&
         pfaff__finite(end, ny)) {
         run->evaluations += tableau->stages - 1;
@@ -167,9 +171,13 @@ static pfaff_status fit_polynomial(pfaff_integrator *run)
 /* y0 + s (p0 + (1 - s) (p1 + s (p2 + ...))) */
 pfaff_status pfaff__interpolate(pfaff_integrator *run, double t, double *y)
 {
-    pfaff_status status = run->has_polynomial ? PFAFF_OK : fit_polynomial(run);
     size_t ny = run->system->ny;
     double s = (t - run->step_start) / run->step_length;
+    if (run->tableau->family == FAMILY_RADAU) {
+        pfaff__collocate(ny, run->stages, run->stages + 2 * ny, s, y);
+        return pfaff__project(run, t, y);
+    }
+    pfaff_status status = run->has_polynomial ? PFAFF_OK : fit_polynomial(run);
     for (size_t i = 0; i < ny && status == PFAFF_OK; i++) {
         double sum = 0;
         for (size_t k = run->tableau->terms; k-- > 0;)

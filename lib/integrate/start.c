@@ -152,6 +152,8 @@ static pfaff_status approve(pfaff_integrator *run, double t, double *y, bool may
                                 : pfaff__enter_regime(run, t, y, run->probe_rate);
     if (status != PFAFF_OK || (run->code && (!may_generate || run->is_moreau || run->solver.regime.sliding)))
         return status;
+    if (run->variant && run->variant->has_spares)
+        pfaff__choose_spares(run, y);
     bool sound = pfaff__run_fast(run, FAST_MOTION, y, run->fast_results, s->ny) &&
                  pfaff__finite(run->fast_results, s->ny);
     return sound ? PFAFF_OK : pfaff__generate(run, y);
@@ -173,6 +175,9 @@ static void begin_anew(pfaff_integrator *run)
     run->pace = (pfaff__pace){.last = run->t, .checkpoint = run->t};
     memset(run->needs, 0, run->system->frictions.count * sizeof *run->needs);
     run->steps = run->rejected = run->evaluations = run->pivoted = run->unsettled = run->events.total = 0;
+    run->jacobians = run->implicit_steps = run->passages = 0;
+    run->stiff_since = NAN;
+    run->tableau = pfaff__tableau_of(run->method);
     run->worst_residual = 0;
     run->moved = false;
 }
@@ -202,6 +207,9 @@ static pfaff_status prepare(pfaff_integrator *run, bool may_generate)
     if (run->needs_start)
         forget(run);
     pfaff__free_kinks(run, true);
+    pfaff__passage passage = run->passage;
+    run->passage = (pfaff__passage){0};
+    memset(run->closure, 0, 2 * s->m * sizeof *run->closure);
     pfaff_status status = find_state(run, t, y, moved);
     const double *assembled = memcpy(run->samples, y, s->ny * sizeof *y);
     if (status == PFAFF_OK)
@@ -221,10 +229,17 @@ static pfaff_status prepare(pfaff_integrator *run, bool may_generate)
         pfaff__note_peaks(run);
         run->control.noise_expires = 0;
         run->moved = run->moved || run->has_edits;
+        run->control.newton = (pfaff__newton){0};
         run->started = run->has_rate = true;
+        if (pfaff__leave_singular_start(run)) {
+            run->has_rate = false;
+            if (may_generate)
+                pfaff__generate(run, run->probe); /* if that fails, LAPACK serves */
+        }
         pfaff__tell(run, (pfaff__moment){.kind = run->needs_start ? MOMENT_START : MOMENT_EDIT});
     } else if (run->started) {
         restore_parameters(run);
+        run->passage = passage;
         pfaff__tell(run, (pfaff__moment){.kind = MOMENT_REFUSAL});
     }
     memset(run->edit, EDIT_NONE, s->ny * sizeof *run->edit);

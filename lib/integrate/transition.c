@@ -196,6 +196,9 @@ pfaff_status pfaff__transition(pfaff_integrator *run, pfaff__cause cause)
     run->pace.feeble = review.has_jumped && !review.has_set ? 0 : run->pace.feeble;
     run->has_turned = run->has_step;
     run->control.noise_expires = 0;
+    run->control.newton = (pfaff__newton){0};
+    if (review.has_jumped || memcmp(run->past.regime.mode, run->solver.regime.mode, s->m) != 0)
+        run->passage = (pfaff__passage){0};
     pfaff__tell(run, (pfaff__moment){.kind = MOMENT_DEPARTURE});
     return run->watches_friction ? pfaff__watch_friction(run, run->t) : PFAFF_OK;
 }

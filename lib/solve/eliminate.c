@@ -48,6 +48,14 @@ static double value_of(matrix *k, pfaff__node node)
     return k->values.at[node];
 }
 
+/* One value while a row is spare, and another while it is not. */
+static pfaff__node unless_spare(matrix *k, size_t unknown, pfaff__node if_spare, pfaff__node value)
+{
+    if (!k->f->has_spares || unknown < k->n)
+        return value;
+    return pfaff__select(k->g, pfaff__variable(k->g, VAR_CONTROL, CONTROLS + unknown - k->n), if_spare, value);
+}
+
 static void connect(matrix *k, size_t from, size_t to, pfaff__node value)
 {
     PFAFF__PUSH(k->heap, k->v[from].entries, (entry){(uint32_t)to, value});
@@ -189,7 +197,7 @@ static void narrow_margin(matrix *k, pfaff__node spare)
 static bool eliminate_by_hand(matrix *k)
 {
     enum { WIDEST = 12 }; /* a wider row would fill in more than it saves */
-    for (size_t i = k->n; i < k->size; i++) {
+    for (size_t i = k->n; i < k->size && !k->f->has_spares; i++) {
         const entry *found = k->v[i].degree <= WIDEST ? constant_entry(k, &k->v[i]) : NULL;
         if (!found)
             continue;
@@ -242,13 +250,17 @@ static bool lend_mass(matrix *k)
         heaviest = fmax(heaviest, k->v[i].gone ? 0 : fabs(value_of(k, k->v[i].diagonal)));
     for (size_t i = k->n; i < k->size; i++) {
         survey s = survey_row(k, &k->v[i]);
-        weights[i] = (s.heaviest > 0 ? s.heaviest : heaviest > 0 ? heaviest : 1) / s.square;
+        weights[i] = (s.heaviest > 0 ? s.heaviest
+                      : heaviest > 0 ? heaviest
+                                     : 1) /
+                     (s.square > 1e-24 || !k->f->has_spares ? s.square : 1);
     }
     for (size_t i = k->n; i < k->size; i++) {
         if (k->v[i].gone)
             continue;
-        pfaff__pivot pivot = {
-            .kind = PIVOT_LENDING, .unknown = {(uint32_t)i}, .inverse = {pfaff__number(k->g, -weights[i])}};
+        pfaff__pivot pivot = {.kind = PIVOT_LENDING,
+                              .unknown = {(uint32_t)i},
+                              .inverse = {unless_spare(k, i, PFAFF__ZERO, pfaff__number(k->g, -weights[i]))}};
         if (!finish_pivot(k, begin_pivot(k, pivot)))
             return false;
     }
@@ -282,20 +294,39 @@ static uint64_t dequeue(matrix *k)
     return least;
 }
 
+/* Among many rows the product would swing too widely in plain motion, and the least factor stands in for it. */
+static void note_regularity(matrix *k, size_t unknown)
+{
+    enum { MOST_FACTORS = 24 };
+    const vertex *own = &k->v[unknown];
+    double usual = fabs(value_of(k, k->f->has_spares ? own->gain : own->diagonal));
+    if (pfaff__is_fixed(k->g, own->diagonal) && !k->f->has_spares)
+        return;
+    pfaff__node share = pfaff__scale(k->g, usual > 1e-24 ? -1 / usual : -1, own->diagonal),
+                before = k->f->regularity;
+    share = unless_spare(k, unknown, PFAFF__ONE, share);
+    k->f->regularity = k->size - k->n <= MOST_FACTORS ? pfaff__mul(k->g, before, share)
+                                                      : pfaff__make(k->g, OP_MIN, before, share, 0);
+}
+
 /* Adds a pivot to the margin, and tells whether it is sound now. */
 static bool watch(matrix *k, size_t unknown)
 {
     const vertex *own = &k->v[unknown];
     double sign = unknown < k->n ? 1 : -1, size = sign * value_of(k, own->diagonal);
+    bool is_sound = size > 0 || value_of(k, unless_spare(k, unknown, PFAFF__ONE, PFAFF__ZERO)) != 0;
     pfaff__node floor = pfaff__scale(k->g, PFAFF__LEAST_PIVOT, own->gain);
+    if (unknown >= k->n)
+        note_regularity(k, unknown);
     if (own->blocks && !pfaff__is_fixed(k->g, own->diagonal)) /* a mass that fades away is as bad as none */
         floor =
             pfaff__add(k->g, own->lost ? floor : PFAFF__ZERO, pfaff__number(k->g, PFAFF__LEAST_PIVOT * size));
     else if (!own->lost)
-        return size > 0;
-    pfaff__node spare = pfaff__scale(k->g, sign, pfaff__sub(k->g, own->diagonal, floor));
-    narrow_margin(k, spare);
-    return size > 0 && value_of(k, spare) > 0;
+        return is_sound;
+    pfaff__node room =
+        unless_spare(k, unknown, PFAFF__ONE, pfaff__scale(k->g, sign, pfaff__sub(k->g, own->diagonal, floor)));
+    narrow_margin(k, room);
+    return is_sound && value_of(k, room) > 0;
 }
 
 static const char *const too_dense = "the matrix is large and dense, and LAPACK solves it faster";
@@ -324,7 +355,7 @@ static const char *eliminate_by_degree(matrix *k)
             continue;
         if (!watch(k, i))
             return "no order of pivots is safe for this matrix, so LAPACK solves it";
-        pfaff__node inverse = pfaff__div(k->g, PFAFF__ONE, k->v[i].diagonal);
+        pfaff__node inverse = unless_spare(k, i, PFAFF__ZERO, pfaff__div(k->g, PFAFF__ONE, k->v[i].diagonal));
         const pfaff__pivot *pivot =
             begin_pivot(k, (pfaff__pivot){.kind = PIVOT_SINGLE, .unknown = {i}, .inverse = {inverse}});
         if (!finish_pivot(k, pivot))
@@ -342,7 +373,7 @@ static const char *attempt(matrix *k, bool second)
     const pfaff_system *s = k->e->system;
     k->v = PFAFF__NEW(k->heap, vertex, k->size);
     k->queue.count = k->f->pivots.count = k->f->links.count = 0;
-    k->f->margin = PFAFF__ONE;
+    k->f->margin = k->f->regularity = PFAFF__ONE;
     k->budget = 40 * (k->size + s->mass.column.count + s->jacobian.column.count) + 10000;
     load(k, &s->mass, s->results[PROGRAM_INERTIA].at, 0);
     load(k, &s->jacobian, s->results[PROGRAM_ROWS].at, s->n);
@@ -359,7 +390,7 @@ const char *pfaff__eliminate(pfaff__graph *g, const pfaff__equations *e, const u
     const pfaff_system *s = e->system;
     matrix k = {
         .g = g, .heap = g->heap, .e = e, .mode = mode, .y = y, .n = s->n, .size = s->n + s->m, .f = factors};
-    *factors = (pfaff__factors){0};
+    *factors = (pfaff__factors){.has_spares = factors->has_spares};
     const char *obstacle = attempt(&k, false);
     if (obstacle)
         obstacle = attempt(&k, true);

@@ -21,7 +21,9 @@ typedef struct {
 typedef struct {
     PFAFF__LIST(pfaff__pivot) pivots;
     PFAFF__LIST(pfaff__link) links;
-    pfaff__node margin; /* positive wherever the pivots can be trusted */
+    pfaff__node margin;     /* positive wherever the pivots can be trusted */
+    pfaff__node regularity; /* positive, and falls to zero as the rows lose rank */
+    bool has_spares;        /* given: the flags in the setting leave rows out */
 } pfaff__factors;
 
 /* Takes the rows that hold in `mode`, and chooses pivots by the pattern and by the values at y. Returns why it

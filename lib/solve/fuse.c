@@ -1,5 +1,4 @@
 #include "solve/fuse.h"
-#include "solve/eliminate.h"
 #include "solve/reading.h"
 #include <string.h>
 
@@ -66,7 +65,7 @@ static pfaff__node *fuse_correction(pfaff__graph *g, const pfaff_system *s, cons
 {
     size_t n = s->n, m = s->m;
     pfaff__node *x = PFAFF__NEW(g->heap, pfaff__node, n + m), *moved = PFAFF__NEW(g->heap, pfaff__node, n);
-    pfaff__node *correction = PFAFF__NEW(g->heap, pfaff__node, 2 * n + 1);
+    pfaff__node *correction = PFAFF__NEW(g->heap, pfaff__node, 2 * n + 2);
     for (size_t level = 0; level < 2; level++) {
         memset(x, 0, n * sizeof *x);
         for (size_t k = 0; k < m; k++)
@@ -79,7 +78,36 @@ static pfaff__node *fuse_correction(pfaff__graph *g, const pfaff_system *s, cons
             moved[i] = pfaff__add(g, pfaff__variable(g, VAR_POSITION, i), x[i]);
     }
     correction[2 * n] = factors->margin;
+    correction[2 * n + 1] = factors->regularity;
     return correction;
+}
+
+pfaff__node *pfaff__fuse_solve(pfaff__graph *g, const pfaff_system *s, const uint8_t *mode,
+                               const pfaff__fusion *fusion)
+{
+    pfaff__node *x = PFAFF__NEW(g->heap, pfaff__node, s->n + s->m + 1);
+    for (size_t i = 0; i < s->n + s->m; i++) {
+        if (i < s->n || (mode[i - s->n] == PFAFF_MODE_HOLDING && !is_empty(s, i - s->n)))
+            x[i] = pfaff__variable(g, VAR_STATE, s->states.count + i);
+    }
+    pfaff__substitute(g, &fusion->factors, x);
+    x[s->n + s->m] = fusion->factors.margin;
+    return x;
+}
+
+/* The fast path shares the load only when it is read, so nothing within a step may depend on the sharing. */
+static bool feels_sharing(const pfaff__graph *g, const pfaff_system *s, const uint8_t *mode)
+{
+    unsigned uses = 0;
+    for (size_t i = 0; i < s->states.count; i++)
+        uses |= pfaff__uses(g, s->results[PROGRAM_RATES].at[i]);
+    for (size_t i = 0; i < s->triggers.count; i++)
+        uses |= pfaff__uses(g, s->results[PROGRAM_TRIGGERS].at[i]);
+    for (size_t i = 0; i < s->contacts.count; i++) {
+        if (mode[s->contacts.at[i].first] == PFAFF_MODE_HOLDING)
+            return true;
+    }
+    return uses & USES(VAR_MULTIPLIER) || s->frictions.count;
 }
 
 const char *pfaff__fuse(pfaff__graph *g, const pfaff__solver *solver, const uint8_t *mode, const double *y,
@@ -94,13 +122,16 @@ const char *pfaff__fuse(pfaff__graph *g, const pfaff__solver *solver, const uint
     for (size_t k = 0; k < s->m; k++)
         fusion->rank +=
             mode[k] == PFAFF_MODE_HOLDING && !(is_empty(s, k) && pfaff__is_fixed(g, s->rows.at[k].residual));
-    if (fusion->rank > (memcmp(mode, solver->regime.mode, s->m) == 0 ? solver->regime.rank : s->n))
-        return "some constraint rows depend on others, so LAPACK solves them";
-    pfaff__factors factors;
-    const char *obstacle = pfaff__eliminate(g, solver->e, mode, y, &factors);
+    bool is_present = memcmp(mode, solver->regime.mode, s->m) == 0;
+    fusion->has_spares = fusion->rank > (is_present ? solver->regime.rank : s->n);
+    if (fusion->has_spares && (!is_present || feels_sharing(g, s, mode)))
+        return "contacts or events feel how dependent rows share their load, so LAPACK solves them";
+    fusion->rank = fusion->has_spares ? solver->regime.rank : fusion->rank;
+    fusion->factors.has_spares = fusion->has_spares;
+    const char *obstacle = pfaff__eliminate(g, solver->e, mode, y, &fusion->factors);
     if (obstacle)
         return obstacle;
-    fusion->motion = fuse_motion(g, s, &factors, mode, feedback);
-    fusion->correction = fuse_correction(g, s, &factors);
+    fusion->motion = fuse_motion(g, s, &fusion->factors, mode, feedback);
+    fusion->correction = fuse_correction(g, s, &fusion->factors);
     return NULL;
 }

@@ -2,19 +2,27 @@
 #ifndef PFAFF_SOLVE_FUSE_H
 #define PFAFF_SOLVE_FUSE_H
 
+#include "solve/eliminate.h"
 #include "solve/solver.h"
 
 /* Both lists have a margin, and the rest of the list counts only where that is positive. */
 typedef struct {
-    pfaff__node *motion;     /* y', the margin, the multipliers (as pfaff__solve_motion), the readings */
-    pfaff__node *correction; /* the changes of q and q', the margin: as pfaff__solve_correction */
+    pfaff__node *motion; /* y', the margin, the multipliers (as pfaff__solve_motion), the readings */
+    pfaff__node
+        *correction; /* the changes of q and q', the margin (as pfaff__solve_correction), the regularity */
     size_t rank;
+    bool has_spares; /* then the multipliers are only one sharing of the load */
+    pfaff__factors factors;
 } pfaff__fusion;
 
 /* Returns why there is no such graph for these modes, or NULL. `g` is a copy of the system's graph, and y an
  * assembled state. Baumgarte's terms are only there with `feedback`. */
 const char *pfaff__fuse(pfaff__graph *g, const pfaff__solver *solver, const uint8_t *mode, const double *y,
                         bool feedback, pfaff__fusion *fusion);
+
+/* As pfaff__back_substitute, for n + m values that follow y in memory; and then the margin. */
+pfaff__node *pfaff__fuse_solve(pfaff__graph *g, const pfaff_system *s, const uint8_t *mode,
+                               const pfaff__fusion *fusion);
 
 /* Nodes to stand in for variables, by kind and index. Kinds with no table stay. */
 typedef struct {

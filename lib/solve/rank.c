@@ -70,6 +70,52 @@ size_t pfaff__order_rows(pfaff__solver *solver, size_t most)
     return rank < most ? rank : most;
 }
 
+static uint32_t root_of(uint32_t *parent, uint32_t k)
+{
+    while (parent[k] != k)
+        k = parent[k] = parent[parent[k]];
+    return k;
+}
+
+void pfaff__group_rows(pfaff__solver *solver, size_t rank, double angle)
+{
+    size_t n = solver->e->system->n, m = solver->e->system->m, holding = solver->regime.holding;
+    uint32_t *group = memset(solver->indices, 0, m * sizeof *group), *parent = group + m, count = 0;
+    rank = pfaff__order_rows(solver, rank);
+    pfaff__express_dependents(solver->second, n, holding, rank);
+    for (uint32_t k = 0; k < m; k++)
+        parent[k] = k;
+    for (size_t j = rank; j < holding; j++) {
+        uint32_t spare = (uint32_t)solver->order[j] - 1;
+        group[spare] = PFAFF__NONE;
+        for (size_t i = 0; i < rank; i++) {
+            if (!(fabs(solver->second[i + j * n]) > angle))
+                continue;
+            uint32_t k = (uint32_t)solver->order[i] - 1, a = root_of(parent, k), b = root_of(parent, spare);
+            parent[a > b ? a : b] = a > b ? b : a;
+            group[k] = PFAFF__NONE;
+        }
+    }
+    for (uint32_t k = 0; k < m; k++) {
+        if (group[k])
+            group[k] = root_of(parent, k) == k ? ++count : group[root_of(parent, k)];
+    }
+}
+
+void pfaff__append_group(const pfaff__solver *solver, size_t group)
+{
+    const pfaff_system *s = solver->e->system;
+    const pfaff_constraint *named = NULL;
+    for (size_t k = 0; k < s->m; k++) {
+        const pfaff_constraint *c = s->rows.at[k].constraint;
+        if (c == named || solver->indices[k] == 0 || (group && solver->indices[k] != group))
+            continue;
+        pfaff__append(solver->e->message, "%s", named ? " and " : "");
+        pfaff__append_origin(solver->e->message, c->name, c->place);
+        named = c;
+    }
+}
+
 void pfaff__find_vanishing(pfaff__solver *solver)
 {
     const pfaff_system *s = solver->e->system;

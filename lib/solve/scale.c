@@ -146,16 +146,17 @@ pfaff_status pfaff__evaluate_with_rounding(pfaff__solver *solver, const double *
     return status;
 }
 
-size_t pfaff__first_open_row(const pfaff__solver *solver, double allowance, const double *doubt)
+size_t pfaff__first_open_row(const pfaff__solver *solver, double allowance, const double *doubt,
+                             double *allowed)
 {
     const pfaff__equations *e = solver->e;
     const pfaff_system *s = e->system;
     for (size_t k = 0; k < s->m; k++) {
-        for (size_t level = 0; level < 2 && e->mode[k] == PFAFF_MODE_HOLDING; level++) {
-            double allowed = allowance * pfaff__gap_rounding(solver, level * s->m + k);
+        for (size_t level = 0, i = k; level < 2 && e->mode[k] == PFAFF_MODE_HOLDING; level++, i += s->m) {
+            allowed[i] = allowance * pfaff__gap_rounding(solver, i);
             for (size_t at = s->jacobian.first.at[k]; at < s->jacobian.first.at[k + 1]; at++)
-                allowed += fabs(e->jacobian[at]) * doubt[level];
-            if (!(fabs(e->gap[level * s->m + k]) <= allowed))
+                allowed[i] += fabs(e->jacobian[at]) * doubt[level];
+            if (!(fabs(e->gap[i]) <= allowed[i]))
                 return k;
         }
     }

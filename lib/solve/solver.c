@@ -127,6 +127,33 @@ pfaff_status pfaff__factorize(pfaff__solver *solver)
                        pfaff__when(solver->e).text);
 }
 
+/* The factors of the sharing make up for the choice of the active rows. */
+double pfaff__log_determinant(pfaff__solver *solver)
+{
+    size_t n = solver->e->system->n, side = n + solver->active, holding = solver->regime.holding;
+    bool is_redundant = solver->active < holding;
+    if (solver->active < solver->regime.rank)
+        return -INFINITY;
+    if (is_redundant)
+        pfaff__prepare_sharing(solver);
+    double product = 1, sum = 0;
+    for (size_t i = 0, second = SIZE_MAX; i < side; i++) {
+        const double *d = solver->matrix + i * (side + 1);
+        double unit = solver->scale[i < n ? i : n + (size_t)solver->order[i - n] - 1];
+        unit /= i >= n && is_redundant ? solver->sharing[(i - n) * (holding + 1)] : 1;
+        product *= (i == second             ? 1
+                    : solver->pivots[i] < 0 ? d[0] * d[side + 1] - d[1] * d[1]
+                                            : d[0]) /
+                   unit / unit;
+        second = i != second && solver->pivots[i] < 0 ? i + 1 : second;
+        if (!(fabs(product) > 1e-50 && fabs(product) < 1e50)) {
+            sum += log(fabs(product));
+            product = 1;
+        }
+    }
+    return sum + log(fabs(product));
+}
+
 /* x += the solution for b. */
 static void add_solution(pfaff__solver *solver, const double *b, double *x)
 {

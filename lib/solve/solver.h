@@ -79,6 +79,8 @@ size_t pfaff__solver_square(const pfaff_system *s);
 /* Scratch need not be cleared or copied. */
 void pfaff__solver_carve(pfaff__solver *solver, pfaff__carver *state, pfaff__carver *scratch);
 pfaff_status pfaff__factorize(pfaff__solver *solver);
+/* Of the factorized matrix, whichever rows are active. It spoils `second`. */
+double pfaff__log_determinant(pfaff__solver *solver);
 /* Solves for n + m values, in place, with vectors 1 and 2 as scratch. Rows that were left out get 0. */
 void pfaff__back_substitute(pfaff__solver *solver, double *x);
 /* b -= K x, for the part of a symmetric K's lower triangle that begins at row `offset`. */
@@ -127,8 +129,10 @@ void pfaff__equilibrate(pfaff__solver *solver);
  * (all, for NULL) come from solving, and are only as sharp as their neighbours allow. */
 pfaff_status pfaff__evaluate_with_rounding(pfaff__solver *solver, const double *y, const bool *held);
 /* After that: the first row that should hold, and whose gap or slip is over `allowance` times its rounding,
- * beyond what an error of doubt[0] in the positions or doubt[1] in the velocities explains; or m. */
-size_t pfaff__first_open_row(const pfaff__solver *solver, double allowance, const double *doubt);
+ * beyond what an error of doubt[0] in the positions or doubt[1] in the velocities explains; or m. `allowed`
+ * gets those bounds. */
+size_t pfaff__first_open_row(const pfaff__solver *solver, double allowance, const double *doubt,
+                             double *allowed);
 
 static inline double pfaff__gap_rounding(const pfaff__solver *solver, size_t row)
 {
@@ -142,6 +146,10 @@ void pfaff__list_rows(pfaff__solver *solver);
 size_t pfaff__order_rows(pfaff__solver *solver, size_t most);
 /* Writes the columns of R after the first `rank` in terms of those, over their own top parts. */
 void pfaff__express_dependents(double *r, size_t rows, size_t columns, size_t rank);
+/* Leaves in `indices` the group of each row, from 1, or 0 if no self-stress has a share above `angle` in it. */
+void pfaff__group_rows(pfaff__solver *solver, size_t rank, double angle);
+/* Appends to the message the constraints with rows in a group, or for 0 in any. */
+void pfaff__append_group(const pfaff__solver *solver, size_t group);
 /* After pfaff__evaluate_with_rounding. */
 void pfaff__find_vanishing(pfaff__solver *solver);
 pfaff_status pfaff__decide_rank(pfaff__solver *solver, const double *y);

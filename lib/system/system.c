@@ -102,7 +102,7 @@ static void lay_out_state(pfaff_system *s)
 static void lay_out_setting(pfaff_system *s)
 {
     const size_t length[VAR_KINDS] = {[VAR_TIME] = 1,
-                                      [VAR_CONTROL] = CONTROLS,
+                                      [VAR_CONTROL] = CONTROLS + s->m,
                                       [VAR_SIDE] = s->triggers.count,
                                       [VAR_PARAMETER] = s->parameters.count,
                                       [VAR_INPUT] = s->inputs.count,

@@ -175,7 +175,7 @@ typedef struct {
 } pfaff__culling;
 
 /* The last two let kinks follow their functions and not their sides: those that use the solution, and the rest.
- */
+ * After them comes a flag for each row, set if the fast path leaves it out as spare. */
 enum { CONTROL_DAMPING, CONTROL_STIFFNESS, CONTROL_STEP, CONTROL_FREE_SOLUTION, CONTROL_FREE_STATE, CONTROLS };
 enum { PFAFF__QUANTITIES = PFAFF_IMPULSES + 1 };
 

@@ -1,0 +1,50 @@
+/* The way through singular positions. */
+#ifndef PFAFF_INTEGRATE_PASSAGE_H
+#define PFAFF_INTEGRATE_PASSAGE_H
+
+#include "solve/reading.h"
+
+/* All zeros is a fresh start. */
+typedef struct {
+    bool is_near; /* every state is projected before it is evaluated */
+    bool is_due;  /* a crossing lies ahead */
+    bool is_falling, has_peak;
+    bool is_undecided;           /* the start is singular, and on no branch */
+    double time, width, expires; /* of the crossing, of the zone to either side (or 0), and of being near */
+
+    /* Logarithms of the regularity. The two engines measure it in different units. */
+    double found, level, peak, when_chosen;
+    bool found_is_fast, is_fast;
+} pfaff__passage;
+
+typedef enum { WANTED_STATE, WANTED_RATE, WANTED_SOLUTION } pfaff__wanted;
+
+static inline size_t pfaff__passage_length(const pfaff_system *s)
+{
+    return s->ny + s->m + pfaff__reading_count(s, true);
+}
+
+static inline bool pfaff__is_blurred(const pfaff__passage *p, double t)
+{
+    return p->is_near && fabs(t - p->time) < p->width;
+}
+
+/* passage.c */
+/* Stands in for pfaff__project, pfaff__rate_at or pfaff__solution_at near a singular position. */
+pfaff_status pfaff__look_across(pfaff_integrator *run, double t, const double *y, pfaff__wanted wanted,
+                                double *values);
+/* Before a step of about h: looks ahead, and returns the longest that it may be. */
+double pfaff__mind_passage(pfaff_integrator *run, double h);
+/* After an assembly. If the rank is only low at this instant, raises it and leaves a regular state in `probe`.
+ */
+bool pfaff__leave_singular_start(pfaff_integrator *run);
+pfaff_status pfaff__refuse_singular_start(pfaff_integrator *run);
+
+/* regularity.c */
+/* At the time in the setting; not finite if that engine cannot tell. */
+double pfaff__log_regularity(pfaff_integrator *run, const double *y, bool is_slow);
+/* Right after the projection at the end of a step, and once that step has been taken. */
+void pfaff__take_regularity(pfaff_integrator *run);
+void pfaff__note_regularity(pfaff_integrator *run);
+
+#endif

@@ -1,0 +1,216 @@
+/* One step of Radau IIA. Its Jacobian is exact, and is kept for as long as Newton's method converges fast.
+ *
+ * The error is that of the polynomial, at the start and within the step, and not that at its end. So rows
+ * between the steps and the times of events are as good as the tolerance, and the ends are far better. */
+#include "integrate/collocation.h"
+#include "integrate/integrator.h"
+#include "solve/tangent.h"
+#include <float.h>
+#include <string.h>
+
+enum { NODES = PFAFF__NODES, OLDEST_JACOBIAN = 16 };
+
+/* The stages hold the changes to the nodes, and then the rate at the last one. */
+const pfaff__tableau pfaff__radau = {.family = FAMILY_RADAU,
+                                     .stages = NODES + 2,
+                                     .estimates = 2,
+                                     .screens = NODES - 1,
+                                     .screen = {1, 2, 3, 4},
+                                     .c = {0, PFAFF__RADAU_NODES}};
+
+typedef struct {
+    pfaff_integrator *run;
+    pfaff__collocation c;
+    pfaff__tangent tangent;
+    double *jacobian, *last_changes, *corrections, *allowed, *spare;
+} radau;
+
+static size_t carve(radau *r, pfaff_integrator *run, char *block)
+{
+    size_t ny = run->system->ny;
+    pfaff__carver carver = {block, 0};
+    r->run = run;
+    r->c.jacobian = r->jacobian = pfaff__carve_doubles(&carver, ny * ny);
+    r->last_changes = pfaff__carve_doubles(&carver, NODES * ny);
+    r->corrections = pfaff__carve_doubles(&carver, NODES * ny);
+    r->allowed = pfaff__carve_doubles(&carver, ny);
+    r->spare = pfaff__carve_doubles(&carver, ny);
+    pfaff__collocation_carve(&r->c, run->system, &carver);
+    pfaff__tangent_carve(&r->tangent, &run->solver, &carver);
+    return carver.used;
+}
+
+size_t pfaff__radau_bytes(pfaff_integrator *run)
+{
+    return carve(&(radau){0}, run, NULL);
+}
+
+/* Near a singular position the stages are projected, so nothing changes across the constraints. */
+static pfaff_status differentiate(radau *r)
+{
+    pfaff_integrator *run = r->run;
+    size_t ny = run->system->ny;
+    run->equations.setting[0] = run->t;
+    pfaff_status status = pfaff__linearize(&r->tangent, run->y, r->spare);
+    if (status != PFAFF_OK || !run->passage.is_near)
+        return status == PFAFF_OK ? pfaff__jacobian(&r->tangent, r->spare, r->jacobian) : status;
+    for (size_t j = 0; j < ny && status == PFAFF_OK; j++) {
+        memset(r->spare, 0, ny * sizeof *r->spare);
+        r->spare[j] = 1;
+        if ((status = pfaff__project_tangent(&r->tangent, r->spare)) == PFAFF_OK)
+            status = pfaff__vary_motion(&r->tangent, r->spare, r->jacobian + j * ny);
+    }
+    return status;
+}
+
+/* Where a derivative is infinite, as that of a root at zero, a short step can do without. */
+static pfaff_status renew_jacobian(radau *r)
+{
+    pfaff_integrator *run = r->run;
+    pfaff__newton *newton = &run->control.newton;
+    pfaff_status status = differentiate(r);
+    if (status != PFAFF_OK)
+        memset(r->jacobian, 0, run->system->ny * run->system->ny * sizeof *r->jacobian);
+    newton->jacobian_step = run->steps;
+    newton->jacobian_expires =
+        run->steps + (status == PFAFF_OK && !run->solver.regime.sliding ? OLDEST_JACOBIAN : 1);
+    newton->factored = 0;
+    run->jacobians++;
+    return status == PFAFF_E_CANCELLED ? status : PFAFF_OK;
+}
+
+static void guess(const radau *r, double h, double *changes)
+{
+    const pfaff__newton *newton = &r->run->control.newton;
+    size_t ny = r->run->system->ny;
+    bool goes_on = newton->last_end == r->run->t && newton->last_length > 0 && h < 4 * newton->last_length;
+    for (size_t node = 0; node < NODES; node++) {
+        double *change = memset(changes + node * ny, 0, ny * sizeof *changes);
+        if (goes_on)
+            pfaff__collocate(ny, NULL, r->last_changes, 1 + pfaff__radau_nodes[node] * h / newton->last_length,
+                             change);
+        for (size_t i = 0; i < ny && goes_on; i++)
+            change[i] -= r->last_changes[(NODES - 1) * ny + i];
+    }
+}
+
+static pfaff_status take_rates(const radau *r, double h, const double *changes)
+{
+    pfaff_integrator *run = r->run;
+    size_t ny = run->system->ny, readings = run->guards.count;
+    pfaff_status status = PFAFF_OK;
+    for (size_t node = 0; node < NODES && status == PFAFF_OK; node++) {
+        for (size_t i = 0; i < ny; i++)
+            run->probe[i] = run->y[i] + changes[node * ny + i];
+        status =
+            pfaff__rate_at(run, run->t + pfaff__radau_nodes[node] * h, run->probe, r->corrections + node * ny);
+        if (node + 1 < NODES)
+            memcpy(pfaff__screened(run) + node * readings, pfaff__fresh_readings(run),
+                   readings * sizeof(double));
+    }
+    memcpy(run->stages + (NODES + 2) * ny, r->corrections + (NODES - 1) * ny, ny * sizeof(double));
+    return status;
+}
+
+/* A variable that is all rounding must not keep the others from converging. */
+static double size_of_corrections(const radau *r, double h, const double *changes)
+{
+    const pfaff_integrator *run = r->run;
+    size_t n = run->system->n, ny = run->system->ny;
+    double reach[3] = {run->control.reach[0], run->control.reach[1], run->control.reach[2]}, size = 0;
+    for (size_t i = 0; i < ny; i++) {
+        r->allowed[i] = pfaff__larger(fabs(run->y[i] + changes[(NODES - 1) * ny + i]), run->peak[i]);
+        reach[i < 2 * n ? i / n : 2] = pfaff__larger(r->allowed[i], reach[i < 2 * n ? i / n : 2]);
+    }
+    for (size_t i = 0; i < ny; i++) {
+        size_t group = i < 2 * n ? i / n : 2;
+        double rounding =
+            100 * DBL_EPSILON * (reach[group] + (group == 1 ? reach[0] / (run->control.elapsed + h) : 0));
+        double allowed = run->tolerance * (r->allowed[i] + 1e-3 * reach[group]) + rounding + 1e-290;
+        allowed += run->control.noisy || run->passage.is_near ? 10 * h * run->noise[i] : 0;
+        for (size_t node = 0; node < NODES; node++)
+            size = pfaff__larger(fabs(r->corrections[node * ny + i]) / allowed, size);
+    }
+    return size;
+}
+
+/* `doubt` is the error that is left, in units of the last corrections. */
+static pfaff_status iterate(const radau *r, double h, double *changes, double *doubt, bool *is_slow)
+{
+    size_t length = NODES * r->run->system->ny;
+    double before = INFINITY;
+    guess(r, h, changes);
+    for (int iteration = 0;; iteration++) {
+        pfaff_status status = take_rates(r, h, changes);
+        if (status != PFAFF_OK)
+            return status;
+        pfaff__correct_collocation(&r->c, h, changes, r->corrections);
+        for (size_t i = 0; i < length; i++)
+            changes[i] += r->corrections[i];
+        double size = size_of_corrections(r, h, changes), ratio = size / before;
+        *doubt = ratio < 0.75 ? ratio / (1 - ratio) : 3;
+        *is_slow = iteration > 3 || (ratio > 0.5 && size > 0.01);
+        if (size == 0 || (iteration > 0 && (*doubt * size < 1e-3 || !(ratio < 0.75))) || iteration == 11)
+            return PFAFF_OK;
+        before = size;
+    }
+}
+
+static pfaff_status estimate(const radau *r, double h, const double *changes, double doubt)
+{
+    pfaff_integrator *run = r->run;
+    size_t ny = run->system->ny;
+    double *end = pfaff__step_end(run), *error = memcpy(end + ny, run->rate, ny * sizeof *end);
+    pfaff__collocate(ny, run->y, changes, PFAFF__WORST_SHARE, run->probe);
+    pfaff_status status = pfaff__rate_at(run, run->t + PFAFF__WORST_SHARE * h, run->probe, r->spare);
+    if (status != PFAFF_OK)
+        return status;
+    pfaff__estimate_error(&r->c, h, changes, 0, error);
+    pfaff__estimate_error(&r->c, h, changes, PFAFF__WORST_SHARE, r->spare);
+    for (size_t i = 0, last = (NODES - 1) * ny; i < ny; i++) {
+        end[i] = run->y[i] + changes[last + i];
+        error[i] = fabs(error[i]) / 4 + fabs(r->spare[i]) / 2 + 4 * doubt * fabs(r->corrections[last + i]);
+        error[ny + i] = 0;
+    }
+    return PFAFF_OK;
+}
+
+pfaff_status pfaff__attempt_radau(pfaff_integrator *run, double h)
+{
+    radau r;
+    carve(&r, run, run->radau.block);
+    pfaff__newton *newton = &run->control.newton;
+    double *changes = run->stages + 2 * run->system->ny, doubt = 0;
+    if (newton->attempt_step + 1 == run->steps && newton->attempt_end == run->t) {
+        memcpy(r.last_changes, changes, NODES * run->system->ny * sizeof *changes);
+        newton->last_end = run->t;
+        newton->last_length = run->step_length;
+    }
+    newton->attempt_step = run->steps;
+    newton->attempt_end = run->t + h;
+    bool may_renew = !pfaff__is_blurred(&run->passage, run->t) || newton->jacobian_expires == 0;
+    pfaff_status status = run->steps >= newton->jacobian_expires && may_renew ? renew_jacobian(&r) : PFAFF_OK;
+    if (status != PFAFF_OK)
+        return status;
+    if (!(fabs(h - newton->factored) <= 1e-3 * h))
+        newton->factored = pfaff__factor_collocation(&r.c, h) ? h : 0;
+    if (newton->factored == 0)
+        return pfaff__fail(&run->trouble, PFAFF_E_STEP, "no implicit step can be solved at t = %s",
+                           pfaff__show(run->t).text);
+    bool is_slow = true;
+    status = iterate(&r, h, changes, &doubt, &is_slow);
+    if (is_slow) {
+        newton->jacobian_expires = newton->jacobian_step + 1;
+        newton->last_length = 0;
+    }
+    return status == PFAFF_OK ? estimate(&r, h, changes, doubt) : status;
+}
+
+void pfaff__damp_noise(pfaff_integrator *run, double h, double *noise)
+{
+    radau r;
+    carve(&r, run, run->radau.block);
+    pfaff__damp_defect(&r.c, h, noise);
+    for (size_t i = 0; i < run->system->ny; i++)
+        noise[i] = fabs(noise[i]) * 20 / h;
+}

@@ -1,0 +1,104 @@
+/* Redundant rows on the fast path. Its code can leave out any rows, so the spare ones are chosen in numbers,
+ * and chosen anew as the mechanism moves. The load is shared only when the multipliers are read. */
+#include "integrate/integrator.h"
+#include <cblas.h>
+#include <string.h>
+
+static double *spare_flags(const pfaff_integrator *run)
+{
+    return pfaff__setting(&run->equations, VAR_CONTROL) + CONTROLS;
+}
+
+pfaff_status pfaff__choose_spares(pfaff_integrator *run, const double *y)
+{
+    pfaff__solver *solver = &run->solver;
+    pfaff_status status = pfaff__evaluate_motion(&run->equations, y, false);
+    if (status != PFAFF_OK)
+        return status;
+    size_t rank = pfaff__order_rows(solver, solver->regime.rank);
+    for (size_t j = 0; j < solver->regime.holding && rank == solver->regime.rank; j++)
+        spare_flags(run)[solver->order[j] - 1] = j >= rank;
+    run->passage.when_chosen = 0;
+    return PFAFF_OK;
+}
+
+/* `stress` has n values of scratch before it. What is rounding would grow with the ratio of the rows. */
+static bool find_stress(pfaff_integrator *run, const double *y, size_t row, double *stress)
+{
+    const pfaff_system *s = run->system;
+    const double *norm = run->solver.row_norm;
+    double *x = memset(run->solver.vector[0], 0, (s->n + s->m) * sizeof *x);
+    for (size_t at = s->jacobian.first.at[row]; at < s->jacobian.first.at[row + 1]; at++)
+        x[s->jacobian.column.at[at]] = run->equations.jacobian[at];
+    if (!pfaff__solve_fast(run, y, x))
+        return false;
+    for (size_t k = 0; k < s->m; k++) {
+        stress[k] = fabs(x[s->n + k]) * norm[k] > 1e-13 * norm[row] ? -x[s->n + k] : 0;
+        if (fabs(stress[k]) > 1e6)
+            return false;
+    }
+    stress[row] = 1;
+    return true;
+}
+
+static void take_out(const double *stresses, size_t count, size_t m, double *values)
+{
+    for (size_t j = 0; j < 2 * count; j++) {
+        const double *unit = stresses + j % count * m;
+        cblas_daxpy((int)m, -cblas_ddot((int)m, unit, 1, values, 1), unit, 1, values, 1);
+    }
+}
+
+bool pfaff__share_fast(pfaff_integrator *run, const double *y, double *multipliers)
+{
+    const pfaff_system *s = run->system;
+    pfaff__solver *solver = &run->solver;
+    pfaff__evaluate(&run->equations, PROGRAM_ROWS, y);
+    for (size_t k = 0; k < s->m; k++)
+        solver->row_norm[k] = pfaff__length(run->equations.jacobian + s->jacobian.first.at[k],
+                                            s->jacobian.first.at[k + 1] - s->jacobian.first.at[k]);
+    size_t count = 0;
+    for (size_t k = 0; k < s->m; k++) {
+        if (spare_flags(run)[k] == 0 || solver->regime.mode[k] != PFAFF_MODE_HOLDING ||
+            solver->regime.vanishing[k])
+            continue;
+        double *stress = solver->second + count * s->m;
+        if ((count + 1) * s->m > pfaff__solver_square(s) || !find_stress(run, y, k, stress))
+            return false;
+        take_out(solver->second, count++, s->m, stress);
+        cblas_dscal((int)s->m, 1 / pfaff__length(stress, s->m), stress, 1);
+    }
+    take_out(solver->second, count, s->m, multipliers);
+    return true;
+}
+
+bool pfaff__spares_seem_closed(pfaff_integrator *run, const double *y)
+{
+    size_t m = run->system->m;
+    pfaff__evaluate(&run->equations, PROGRAM_ROWS, y);
+    for (size_t k = 0; k < 2 * m; k++) {
+        if (spare_flags(run)[k < m ? k : k - m] != 0 && !(fabs(run->equations.gap[k]) <= run->closure[k] / 16))
+            return false;
+    }
+    return true;
+}
+
+pfaff_status pfaff_integrator_get_redundancy(pfaff_integrator *run, size_t *groups, size_t count)
+{
+    if (!run)
+        return PFAFF_E_ARGUMENT;
+    if (count < run->system->m || (!groups && run->system->m > 0))
+        return pfaff__fail(&run->message, PFAFF_E_ARGUMENT, "the groups need room for %zu rows",
+                           run->system->m);
+    pfaff_status status = pfaff__ready(run);
+    if (status != PFAFF_OK || !groups)
+        return pfaff__outcome(run, status);
+    run->view = NULL;
+    run->equations.setting[0] = run->t;
+    status = pfaff__evaluate_motion(&run->equations, run->y, false);
+    if (status == PFAFF_OK)
+        pfaff__group_rows(&run->solver, run->solver.regime.rank, 1e-7);
+    for (size_t k = 0; k < run->system->m && status == PFAFF_OK; k++)
+        groups[k] = run->solver.indices[k];
+    return pfaff__outcome(run, status);
+}
