@@ -228,7 +228,7 @@ bool pfaff__point_project(pfaff__point *p)
     const double doubt[] = {1e-12 * pfaff__largest(change, n), 1e-12 * pfaff__largest(change + n, n)};
     if (p->is_frozen)
         memset(p->e->slip, 0, p->s->m * sizeof *p->e->slip);
-    size_t open = pfaff__first_open_row(p->solver, 1e5, doubt);
+    size_t open = pfaff__first_open_row(p->solver, 1e5, doubt, NULL);
     return open == p->s->m ||
            pfaff__point_passes(p, pfaff__blame(p->e, PFAFF_E_ASSEMBLY, p->s->rows.at[open].constraint,
                                                "cannot be kept any further"));

@@ -57,12 +57,14 @@ static double inevitable_error(const pfaff_integrator *run, size_t i, double h)
                                                          : error;
 }
 
-/* DOP853's blend of the estimates of orders 5 and 3. */
+/* DOP853's blend of the estimates of orders 5 and 3. With few freedoms the first can vanish by chance, and pass
+ * an error thousands of times too large. The square of the second is mostly 1 to 20 times the blend, and
+ * catches that. */
 static double error_norm(const pfaff_integrator *run, double h, bool with_noise)
 {
     const pfaff_system *s = run->system;
     const double *end = pfaff__step_end(run), *fifth = end + s->ny, *third = fifth + s->ny;
-    double sum5 = 0, sum3 = 0;
+    double sum5 = 0, sum3 = 0, settled3 = 0;
     for (size_t group = 0, i = 0; group < 3; group++) {
         size_t stop = group_end(s, group);
         double reach =
@@ -74,9 +76,11 @@ static double error_norm(const pfaff_integrator *run, double h, bool with_noise)
             double weight = 1 / allowed, e5 = fifth[i] * weight, e3 = third[i] * weight;
             sum5 += e5 * e5;
             sum3 += e3 * e3;
+            settled3 += fabs(end[i]) <= 1.1 * run->peak[i] ? e3 * e3 : 0;
         }
     }
-    return isfinite(sum3) ? sum5 / sqrt((double)s->ny * (sum5 + 0.01 * sum3) + DBL_MIN) : INFINITY;
+    double blend = sum5 / sqrt((double)s->ny * (sum5 + 0.01 * sum3) + DBL_MIN);
+    return isfinite(sum3) ? pfaff__larger(settled3 * run->tolerance / (200 * (double)s->ny), blend) : INFINITY;
 }
 
 /* LAPACK's own rounding follows its pivots, which a nudge need not change. At rest under load it is all there
@@ -91,6 +95,23 @@ static void add_solver_noise(pfaff_integrator *run)
     noise *= run->solver.regime.sliding ? 1e-13 : 16 * DBL_EPSILON;
     for (size_t i = 0; i < n; i++)
         run->noise[n + i] += noise * scale[i];
+}
+
+/* A coordinate that stands still on paper, as a parallelogram's coupler does, has no size but its noise. It is
+ * lent one, or each lull in that noise would bring the step down. */
+static void lend_sizes(pfaff_integrator *run, double h)
+{
+    size_t n = run->system->n;
+    const double *reach = run->control.reach;
+    h = pfaff__larger(h, run->control.longest);
+    for (size_t i = 0; i < n; i++) {
+        double blur = 100 * h * run->noise[n + i];
+        if (!(fabs(run->y[n + i]) < blur))
+            continue;
+        double size = pfaff__smaller(pfaff__smaller(blur, 1e-13 * reach[1]) / run->tolerance, reach[1]);
+        run->peak[n + i] = pfaff__larger(size, run->peak[n + i]);
+        run->peak[i] = pfaff__larger(pfaff__smaller(size * h, reach[0]), run->peak[i]);
+    }
 }
 
 /* How much the rates change from one to the next of four points that lie a few units in the last place apart. A
@@ -119,6 +140,7 @@ static void probe_noise(pfaff_integrator *run, double h)
         add_solver_noise(run);
     if (run->tableau->family == FAMILY_RADAU)
         pfaff__damp_noise(run, h, run->noise);
+    lend_sizes(run, h);
 }
 
 double pfaff__judge(pfaff_integrator *run, double h, int rejections)
@@ -133,7 +155,8 @@ double pfaff__judge(pfaff_integrator *run, double h, int rejections)
     double error = fresh ? error_norm(run, h, true) : INFINITY;
     if (!fresh || (error > 1 && rejections % 4 == 2)) {
         probe_noise(run, h);
-        control->noise_expires = run->steps + 16;
+        bool is_fleeting = run->passage.is_near || run->passage.level < run->passage.peak - 5;
+        control->noise_expires = run->steps + (is_fleeting ? 1 : 16);
         control->noise_step = h;
         error = error_norm(run, h, true);
     }

@@ -61,6 +61,7 @@ typedef struct {
 typedef struct {
     double elapsed;
     uint64_t steps, due, interval, patience;
+    bool is_strained;
 } pfaff__stiffness;
 
 /* What decides the next step's length. */

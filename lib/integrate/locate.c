@@ -177,8 +177,8 @@ pfaff_status pfaff__locate(pfaff_integrator *run, pfaff__finding *finding)
     pfaff__keep_bounds(run, false);
     scan(&p, run->step_start, run->t, g->now, end, 0);
     bool is_cut = p.found && p.time < run->t;
-    if (is_cut)
-        read_at(&p, p.time, g->scan);
+    if (is_cut && read_at(&p, p.time, g->scan))
+        p.trouble = pfaff__check_foreseen(run, run->probe);
     if (p.trouble != PFAFF_OK) {
         pfaff__keep_bounds(run, true);
         return p.trouble;

@@ -128,6 +128,12 @@ static pfaff_status check_closed(pfaff_integrator *run, const double *y, const d
     const double doubt[2] = {share * run->control.reach[0] + 1e-12 * size[0],
                              share * run->control.reach[1] + 1e-12 * size[1]};
     size_t open = pfaff__first_open_row(&run->solver, allowance, doubt, run->closure);
+    if (status == PFAFF_OK && open < run->system->m) {
+        run->solver.blur = pfaff__position_blur(&run->solver);
+        status = pfaff__evaluate_with_rounding(&run->solver, y, NULL);
+        open = pfaff__first_open_row(&run->solver, allowance, doubt, run->closure);
+        run->solver.blur = 0;
+    }
     if (status != PFAFF_OK || open == run->system->m)
         return status;
     const pfaff_constraint *c = run->system->rows.at[open].constraint;

@@ -39,6 +39,15 @@ static pfaff_status glide(pfaff_integrator *run, double t, const double *y, doub
     return pfaff__project(run, t + s, to);
 }
 
+pfaff_status pfaff__step_aside(pfaff_integrator *run, double *y)
+{
+    pfaff__passage *p = &run->passage;
+    p->is_near = false;
+    pfaff_status status = glide(run, run->t, run->y, p->time + 2 * p->width - run->t, y);
+    p->is_near = true;
+    return status;
+}
+
 /* The sums of the six places lie in the second third of the scratch. The last has those of the inner four, or
  * for a solution its fifth differences. */
 static pfaff_status sample_sides(pfaff_integrator *run, double t, const double *y, pfaff__wanted wanted)
@@ -125,13 +134,13 @@ static bool is_crossing(pfaff_integrator *run)
     return roughness <= 1e-4 * pfaff__largest(y + n, n);
 }
 
-/* The logarithms of the regularity a little before now, now, and a little after. */
-static bool measure(pfaff_integrator *run, double shift, double logs[3])
+/* The logarithms of the regularity a little before a coming instant, then, and a little after. */
+static bool measure(pfaff_integrator *run, double ahead, double shift, bool slowly, double logs[3])
 {
     size_t n = run->system->n;
-    for (int is_slow = 0; is_slow < 2; is_slow++) {
+    for (int is_slow = slowly; is_slow < 2; is_slow++) {
         for (size_t k = 0; k < 3; k++) {
-            double s = ((double)k - 1) * shift;
+            double s = ahead + ((double)k - 1) * shift;
             for (size_t i = 0; i < run->system->ny; i++)
                 run->probe[i] = run->y[i] + s * (run->rate[i] + (i < n ? s / 2 * run->rate[n + i] : 0));
             run->equations.setting[0] = run->t + s;
@@ -143,13 +152,14 @@ static bool measure(pfaff_integrator *run, double shift, double logs[3])
     return false;
 }
 
-/* The time to go, from the first two derivatives of that logarithm; or NaN. A dead point has the power 1. */
-static double predict(pfaff_integrator *run, double h, double *power)
+/* The time to go from that instant, by the first two derivatives of the logarithm; or NaN. `togo` is a guess. A
+ * dead point has the power 1. */
+static double predict(pfaff_integrator *run, double ahead, double togo, bool slowly, double *power)
 {
-    double togo = 5 * h, logs[3];
+    double logs[3];
     for (int pass = 0; pass < 4; pass++) {
         double shift = togo / 100;
-        if (!measure(run, shift, logs))
+        if (!measure(run, ahead, shift, slowly, logs))
             return NAN;
         double slope = (logs[2] - logs[0]) / (2 * shift),
                bend = (logs[0] - 2 * logs[1] + logs[2]) / (shift * shift);
@@ -163,28 +173,48 @@ static double predict(pfaff_integrator *run, double h, double *power)
     return *power > 1.4 ? togo : NAN;
 }
 
+/* Sets the time and the width of the zone, and tells whether it is near. A forecast is only good from close by,
+ * so it is repeated from there. */
+static bool forecast(pfaff_integrator *run, double h, bool slowly)
+{
+    pfaff__passage *p = &run->passage;
+    double power = 2, scale = h * pfaff__larger(exp((p->level - p->peak) / 2), 1e-3);
+    scale = p->is_due && p->time > run->t ? pfaff__smaller(p->time - run->t, h) : scale;
+    double togo = predict(run, 0, 5 * scale, slowly, &power),
+           steps = run->method == PFAFF_METHOD_RATTLE ? 8 : 1.5;
+    double span =
+        togo * exp((p->peak - p->level) / (2 * round(pfaff__larger(power / 2, 1)))); /* of the whole fall */
+    double width = pfaff__smaller(pfaff__larger(h / 20, 2e-3 * span), 2e-2 * span),
+           notice = steps * h + 4 * width;
+    if (!(togo < notice))
+        return false;
+    double rest = togo;
+    for (int round = 0; round < 6 && rest > width; round++) {
+        double ahead = togo - rest / 4;
+        rest = predict(run, ahead, rest / 4, slowly, &power);
+        togo = isnan(rest) ? togo : ahead + rest;
+    }
+    p->time = run->t + togo;
+    p->width = width;
+    p->expires = p->time + (run->method == PFAFF_METHOD_RATTLE ? notice : 4 * width);
+    return true;
+}
+
+/* With spare rows the fast path knows only of those that it uses. */
 static void plan(pfaff_integrator *run, double h)
 {
     pfaff__passage *p = &run->passage;
-    double power = 2,
-           togo =
-               predict(run, pfaff__smaller(h, p->is_near && p->time > run->t ? p->time - run->t : h), &power);
-    p->width = 0;
-    if (isnan(togo))
-        return;
-    p->time = run->t + togo;
-    power = 2 * round(pfaff__larger(power / 2, 1));
-    double span = togo * exp((p->peak - p->level) / power); /* the time in which the rows become dependent */
-    double width = pfaff__smaller(pfaff__larger(h / 20, 2e-3 * span), 2e-2 * span);
-    if (!(togo < 1.5 * h + 4 * width))
-        return;
-    p->is_near = true;
-    p->width = width;
-    if (!is_crossing(run))
-        p->width = 0;
-    p->is_near = true;
-    p->is_due = p->width > 0;
-    p->expires = p->time + 4 * width;
+    bool has_spares = run->variant && run->variant->has_spares;
+    bool is_ahead = has_spares && p->is_near
+                        ? forecast(run, h, true)
+                        : forecast(run, h, false) && (!has_spares || forecast(run, h, true));
+    p->is_near |= is_ahead;
+    p->is_due = is_ahead && is_crossing(run);
+    if (is_ahead && !p->is_due) { /* the zone may only have been too wide for the motion */
+        p->width /= 8;
+        p->is_due = is_crossing(run);
+    }
+    p->width = p->is_due ? p->width : 0;
 }
 
 double pfaff__mind_passage(pfaff_integrator *run, double h)
@@ -196,20 +226,15 @@ double pfaff__mind_passage(pfaff_integrator *run, double h)
     }
     bool is_within = p->is_near && p->width > 0 && run->t > p->time - 2 * p->width;
     p->is_near = p->is_near && run->t < p->expires + (is_within ? h : 0);
-    if (run->variant && run->variant->has_spares && !is_within && p->level < p->when_chosen - 1) {
-        run->equations.setting[0] = run->t;
-        pfaff__choose_spares(run, run->y);
-    }
     if (!is_within && (p->is_falling || p->is_near) && run->projects)
         plan(run, h);
+    if (run->method == PFAFF_METHOD_RATTLE) /* its equations have a root on each branch */
+        run->tableau = p->is_near ? &pfaff__rk4 : &pfaff__rattle;
     if (!p->is_near || p->width == 0)
         return h;
 
-    /* The forecast is only good from close by. */
     double togo = p->time - run->t;
-    if (run->tableau == &pfaff__rattle)
-        return fabs(togo - h) < h / 10 ? h / 2 : h;
-    return togo > 8 * p->width && togo < h + p->width ? togo - 5 * p->width : h;
+    return togo > 8 * p->width ? pfaff__smaller(togo - 5 * p->width, h) : h; /* for a last look from close by */
 }
 
 /* The rank a little way on, along the velocity or else the acceleration. */

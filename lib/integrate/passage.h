@@ -15,6 +15,7 @@ typedef struct {
     /* Logarithms of the regularity. The two engines measure it in different units. */
     double found, level, peak, when_chosen;
     bool found_is_fast, is_fast;
+    unsigned misses; /* steps in a row at which it could not be told */
 } pfaff__passage;
 
 typedef enum { WANTED_STATE, WANTED_RATE, WANTED_SOLUTION } pfaff__wanted;
@@ -33,6 +34,8 @@ static inline bool pfaff__is_blurred(const pfaff__passage *p, double t)
 /* Stands in for pfaff__project, pfaff__rate_at or pfaff__solution_at near a singular position. */
 pfaff_status pfaff__look_across(pfaff_integrator *run, double t, const double *y, pfaff__wanted wanted,
                                 double *values);
+/* From the present, which is blurred, to a state past the zone. Leaves its time in the setting. */
+pfaff_status pfaff__step_aside(pfaff_integrator *run, double *y);
 /* Before a step of about h: looks ahead, and returns the longest that it may be. */
 double pfaff__mind_passage(pfaff_integrator *run, double h);
 /* After an assembly. If the rank is only low at this instant, raises it and leaves a regular state in `probe`.
@@ -43,6 +46,9 @@ pfaff_status pfaff__refuse_singular_start(pfaff_integrator *run);
 /* regularity.c */
 /* At the time in the setting; not finite if that engine cannot tell. */
 double pfaff__log_regularity(pfaff_integrator *run, const double *y, bool is_slow);
+/* Fails if an event has cut the step at a singular position that was not foreseen; a shorter step will see it.
+ */
+pfaff_status pfaff__check_foreseen(pfaff_integrator *run, const double *y);
 /* Right after the projection at the end of a step, and once that step has been taken. */
 void pfaff__take_regularity(pfaff_integrator *run);
 void pfaff__note_regularity(pfaff_integrator *run);

@@ -51,7 +51,10 @@ static pfaff_status differentiate(radau *r)
     pfaff_integrator *run = r->run;
     size_t ny = run->system->ny;
     run->equations.setting[0] = run->t;
-    pfaff_status status = pfaff__linearize(&r->tangent, run->y, r->spare);
+    double *y = memcpy(r->allowed, run->y, ny * sizeof *y);
+    pfaff_status status = pfaff__is_blurred(&run->passage, run->t) ? pfaff__step_aside(run, y) : PFAFF_OK;
+    if (status == PFAFF_OK)
+        status = pfaff__linearize(&r->tangent, y, r->spare);
     if (status != PFAFF_OK || !run->passage.is_near)
         return status == PFAFF_OK ? pfaff__jacobian(&r->tangent, r->spare, r->jacobian) : status;
     for (size_t j = 0; j < ny && status == PFAFF_OK; j++) {
@@ -188,8 +191,7 @@ pfaff_status pfaff__attempt_radau(pfaff_integrator *run, double h)
     }
     newton->attempt_step = run->steps;
     newton->attempt_end = run->t + h;
-    bool may_renew = !pfaff__is_blurred(&run->passage, run->t) || newton->jacobian_expires == 0;
-    pfaff_status status = run->steps >= newton->jacobian_expires && may_renew ? renew_jacobian(&r) : PFAFF_OK;
+    pfaff_status status = run->steps >= newton->jacobian_expires ? renew_jacobian(&r) : PFAFF_OK;
     if (status != PFAFF_OK)
         return status;
     if (!(fabs(h - newton->factored) <= 1e-3 * h))

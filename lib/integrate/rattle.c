@@ -81,7 +81,7 @@ pfaff__node *pfaff__momentum_nodes(pfaff__graph *g, const pfaff_system *s)
 typedef struct {
     pfaff_integrator *run;
     size_t n, ny;
-    double h;
+    double h, unit; /* the second is a length whose rounding the positions cannot escape */
     double *start, *end, *right;
     double *momenta[2], *wanted, *state_rates;
     bool is_factored;
@@ -200,7 +200,7 @@ static pfaff_status converge(step *p, pfaff_status (*improve)(step *p, double *c
             return status;
         double moved = pfaff__largest(p->right, p->n), speed = pfaff__largest(p->start + p->n, p->n);
         first = iteration == 0 ? moved : first;
-        change = pfaff__larger(moved / (speed + first + 0.01 * run->control.reach[0] / p->h + DBL_MIN), change);
+        change = pfaff__larger(moved / (speed + first + p->unit / p->h + DBL_MIN), change);
         if (!pfaff__finite(p->right, p->n))
             break;
         bool has_stalled =
@@ -208,6 +208,8 @@ static pfaff_status converge(step *p, pfaff_status (*improve)(step *p, double *c
             (change < 1e-11 || run->control.reach[1] * p->h < 1e-14 * run->control.reach[0] + DBL_MIN);
         if (change < DBL_EPSILON || has_stalled || (iteration > 0 && change * change < DBL_EPSILON * before))
             return PFAFF_OK;
+        if (iteration == 8 && pfaff__evaluate_with_rounding(&run->solver, p->end, NULL) == PFAFF_OK)
+            p->unit = pfaff__larger(0.01 * pfaff__position_blur(&run->solver) / DBL_EPSILON, p->unit);
         before = change;
     }
     return pfaff__fail(
@@ -236,6 +238,7 @@ pfaff_status pfaff__attempt_rattle(pfaff_integrator *run, double h)
               n,
               ny,
               h,
+              0.01 * run->control.reach[0],
               work,
               pfaff__step_end(run),
               run->report,

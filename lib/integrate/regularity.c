@@ -22,27 +22,59 @@ void pfaff__take_regularity(pfaff_integrator *run)
                                             : pfaff__log_determinant(&run->solver);
 }
 
+pfaff_status pfaff__check_foreseen(pfaff_integrator *run, const double *y)
+{
+    pfaff__passage *p = &run->passage;
+    if (pfaff__is_blurred(p, run->equations.setting[0]) || !p->has_peak || !run->projects ||
+        run->tableau->estimates == 0 || run->solver.regime.holding == 0)
+        return PFAFF_OK;
+    if (pfaff__log_regularity(run, y, !p->is_fast) > p->level - 10)
+        return PFAFF_OK;
+    double here = pfaff__log_regularity(run, y, true), t = run->equations.setting[0];
+    run->equations.setting[0] = run->step_start;
+    bool has_plunged = !(here > pfaff__log_regularity(run, run->stages, true) - 10);
+    run->equations.setting[0] = t;
+    p->is_falling |= has_plunged;
+    return has_plunged
+               ? pfaff__fail(
+                     &run->trouble, PFAFF_E_SINGULAR,
+                     "at t = %s an event falls on a singular position, from which no branch can be followed",
+                     pfaff__show(t).text)
+               : PFAFF_OK;
+}
+
+/* In the units of the engine that it began with, for as long as that can tell. */
+static double measure(pfaff_integrator *run)
+{
+    enum { MOST_MISSES = 64 };
+    pfaff__passage *p = &run->passage;
+    if (!p->has_peak)
+        p->is_fast = run->variant && p->misses == 0;
+    double found = p->found_is_fast == p->is_fast && !isnan(p->found)
+                       ? p->found
+                       : pfaff__log_regularity(run, run->y, !p->is_fast);
+    if (run->variant && run->variant->has_spares && !(p->has_peak && found >= p->when_chosen - 1)) {
+        pfaff__choose_spares(run, run->y);
+        found = p->when_chosen = pfaff__log_regularity(run, run->y, !p->is_fast);
+    }
+    p->misses = isfinite(found) ? 0 : p->misses + 1;
+    p->has_peak = p->has_peak && p->misses < MOST_MISSES;
+    return found;
+}
+
 void pfaff__note_regularity(pfaff_integrator *run)
 {
     pfaff__passage *p = &run->passage;
-    run->equations.setting[0] = run->t;
-    if (p->is_near || (!run->projects && run->variant && run->variant->has_spares)) {
-        p->found_is_fast = run->variant != NULL;
-        p->found = pfaff__log_regularity(run, run->y, !p->found_is_fast);
-    }
-    if (!isfinite(p->found))
+    if (pfaff__is_blurred(p, run->t) || !(run->projects || (run->variant && run->variant->has_spares)))
         return;
-    if (p->found_is_fast != p->is_fast) { /* the fast path gives up at about exp(-14) of what is usual */
-        double old = p->has_peak ? pfaff__log_regularity(run, run->y, !p->is_fast) : 0;
-        p->peak += isfinite(old) ? p->found - old : p->found - p->peak + 14;
-        p->level = INFINITY;
-        p->when_chosen = 0;
-        p->is_fast = p->found_is_fast;
-    }
-    p->peak = p->has_peak ? pfaff__larger(p->found, p->peak) : p->found;
-    p->when_chosen = p->when_chosen == 0 ? p->found + 1e-9 : pfaff__larger(p->found, p->when_chosen);
-    p->is_falling =
-        !p->has_peak || (p->found < p->peak - 1 && p->found < p->level - (p->found < p->peak - 7 ? 0 : 0.3));
+    run->equations.setting[0] = run->t;
+    double chosen = p->when_chosen, found = measure(run);
+    p->is_falling = !p->has_peak || p->when_chosen != chosen ||
+                    !(found >= p->peak - 1 || found >= p->level - (found < p->peak - 7 ? 0 : 0.3));
+    if (!isfinite(found))
+        return;
+    p->peak = p->has_peak ? pfaff__larger(found, p->peak) : found;
+    p->when_chosen = pfaff__larger(found, p->when_chosen);
     p->has_peak = true;
-    p->level = p->found;
+    p->level = found;
 }

@@ -18,7 +18,6 @@ pfaff_status pfaff__choose_spares(pfaff_integrator *run, const double *y)
     size_t rank = pfaff__order_rows(solver, solver->regime.rank);
     for (size_t j = 0; j < solver->regime.holding && rank == solver->regime.rank; j++)
         spare_flags(run)[solver->order[j] - 1] = j >= rank;
-    run->passage.when_chosen = 0;
     return PFAFF_OK;
 }
 

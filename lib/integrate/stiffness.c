@@ -3,7 +3,7 @@
 #include "integrate/integrator.h"
 #include <string.h>
 
-enum { FIRST_REVIEW = 128, LATEST_REVIEW = 2048, IMPLICIT_REVIEW = 48 };
+enum { FIRST_REVIEW = 128, SECOND_LOOK = 24, LATEST_REVIEW = 2048, IMPLICIT_REVIEW = 48 };
 
 #define STABILITY 6.1 /* of the explicit pair, as a step times a rate of decay */
 
@@ -48,30 +48,54 @@ static double relative_cost(const pfaff_integrator *run)
     return 2 + (20000 + 600 * ny + side * side * (60 + side)) / (12 * evaluation);
 }
 
+static void switch_to(pfaff_integrator *run, const pfaff__tableau *tableau)
+{
+    run->tableau = tableau;
+    run->control.newton = (pfaff__newton){0};
+    run->control.noise_expires = 0;
+}
+
+/* Returns the steps until the next look. One look alone may have caught a passing moment. */
+static uint64_t review_explicit(pfaff_integrator *run, double h)
+{
+    pfaff__stiffness *s = &run->control.stiffness;
+    bool was_strained = s->is_strained;
+    s->is_strained = fastest_rate(run, h) * h > 0.55 * STABILITY;
+    if (s->is_strained && !was_strained)
+        return SECOND_LOOK;
+    if (s->is_strained && isnan(run->stiff_since))
+        run->stiff_since = run->t;
+    if (s->is_strained && run->method == PFAFF_METHOD_AUTO && run->radau.block) {
+        switch_to(run, &pfaff__radau);
+        return IMPLICIT_REVIEW;
+    }
+    s->interval = s->interval < LATEST_REVIEW ? 2 * s->interval + FIRST_REVIEW : s->interval;
+    return s->interval;
+}
+
+/* Each return waits longer before the next try, so that trying never costs much. */
+static uint64_t review_implicit(pfaff_integrator *run, double h)
+{
+    pfaff__stiffness *s = &run->control.stiffness;
+    h = pfaff__larger(h, run->control.next / 2);
+    double strain = fastest_rate(run, h) * h / STABILITY, cost = relative_cost(run);
+    if (strain >= cost)
+        return IMPLICIT_REVIEW;
+    switch_to(run, &pfaff__rk8);
+    run->control.next *= pfaff__smaller(1, 1 / strain);
+    s->is_strained = false;
+    return s->patience = 2 * s->patience + 4 * (uint64_t)(IMPLICIT_REVIEW * cost);
+}
+
 void pfaff__review_stiffness(pfaff_integrator *run)
 {
     pfaff__stiffness *s = &run->control.stiffness;
-    bool is_implicit = run->tableau == &pfaff__radau;
+    if (run->passage.is_near || run->passage.is_falling) /* there, errors grow fast without any stiffness */
+        return;
     double h = (run->control.elapsed - s->elapsed) / (double)(run->steps - s->steps);
-    s->interval = s->interval ? s->interval : FIRST_REVIEW;
-    if (run->steps > s->steps && run->method != PFAFF_METHOD_RADAU && !run->passage.is_near) {
-        h = is_implicit ? pfaff__larger(h, run->control.next / 2) : h;
-        double strain = fastest_rate(run, h) * h / STABILITY;
-        if (!is_implicit && strain > 0.4 && isnan(run->stiff_since))
-            run->stiff_since = run->t;
-        if (is_implicit ? strain < relative_cost(run)
-                        : strain > 0.4 && run->method == PFAFF_METHOD_AUTO && run->radau.block) {
-            run->tableau = is_implicit ? &pfaff__rk8 : &pfaff__radau;
-            run->control.newton = (pfaff__newton){0};
-            run->control.noise_expires = 0;
-            run->control.next *= is_implicit ? pfaff__smaller(1, 1 / strain) : 1;
-            s->patience = is_implicit ? 2 * s->patience + 4 * (uint64_t)(IMPLICIT_REVIEW * relative_cost(run))
-                                      : s->patience;
-            is_implicit = !is_implicit;
-        }
-        s->interval = s->interval < LATEST_REVIEW ? 2 * s->interval : s->interval;
-    }
+    s->due = run->steps + (run->steps == s->steps || run->method == PFAFF_METHOD_RADAU ? FIRST_REVIEW
+                           : run->tableau == &pfaff__radau                             ? review_implicit(run, h)
+                                                           : review_explicit(run, h));
     s->elapsed = run->control.elapsed;
     s->steps = run->steps;
-    s->due = run->steps + (is_implicit ? IMPLICIT_REVIEW : s->interval + s->patience);
 }

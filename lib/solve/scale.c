@@ -129,7 +129,7 @@ pfaff_status pfaff__evaluate_with_rounding(pfaff__solver *solver, const double *
 {
     pfaff__equations *e = solver->e;
     const pfaff_system *s = e->system;
-    double noise[2] = {pfaff__largest(y, s->n), pfaff__largest(y + s->n, s->n)};
+    double noise[2] = {pfaff__largest(y, s->n) + solver->blur / DBL_EPSILON, pfaff__largest(y + s->n, s->n)};
     for (size_t i = 0; i < s->ny; i++)
         solver->slack[i] = i >= 2 * s->n ? 0 : DBL_EPSILON * (held && held[i] ? 1e-6 : 1e-3) * noise[i >= s->n];
     const pfaff__program programs[] = {PROGRAM_ROWS, PROGRAM_CONDITIONS};
@@ -146,17 +146,31 @@ pfaff_status pfaff__evaluate_with_rounding(pfaff__solver *solver, const double *
     return status;
 }
 
-size_t pfaff__first_open_row(const pfaff__solver *solver, double allowance, const double *doubt,
-                             double *allowed)
+double pfaff__position_blur(const pfaff__solver *solver)
+{
+    const pfaff__equations *e = solver->e;
+    const uint32_t *first = e->system->jacobian.first.at;
+    double blur = 0;
+    for (size_t k = 0; k < e->system->m; k++) {
+        double slope = pfaff__largest(e->jacobian + first[k], first[k + 1] - first[k]);
+        if (e->mode[k] == PFAFF_MODE_HOLDING && slope > 0)
+            blur = pfaff__larger(pfaff__gap_rounding(solver, k) / slope, blur);
+    }
+    return pfaff__smaller(blur, 1e3 * DBL_EPSILON); /* a row that all but vanishes places nothing */
+}
+
+size_t pfaff__first_open_row(const pfaff__solver *solver, double allowance, const double *doubt, double *bounds)
 {
     const pfaff__equations *e = solver->e;
     const pfaff_system *s = e->system;
     for (size_t k = 0; k < s->m; k++) {
         for (size_t level = 0, i = k; level < 2 && e->mode[k] == PFAFF_MODE_HOLDING; level++, i += s->m) {
-            allowed[i] = allowance * pfaff__gap_rounding(solver, i);
+            double allowed = allowance * pfaff__gap_rounding(solver, i);
             for (size_t at = s->jacobian.first.at[k]; at < s->jacobian.first.at[k + 1]; at++)
-                allowed[i] += fabs(e->jacobian[at]) * doubt[level];
-            if (!(fabs(e->gap[i]) <= allowed[i]))
+                allowed += fabs(e->jacobian[at]) * doubt[level];
+            if (bounds)
+                bounds[i] = allowed;
+            if (!(fabs(e->gap[i]) <= allowed))
                 return k;
         }
     }

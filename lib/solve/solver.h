@@ -55,6 +55,7 @@ typedef struct {
     pfaff__equations *e;
     pfaff__regime regime;
     pfaff__gauge *gauge; /* by contact */
+    double blur;         /* of the positions, for pfaff__evaluate_with_rounding; mostly 0 */
 
     /* The last factorization. */
     size_t active;    /* rows in the matrix: those that come first in `order` */
@@ -128,11 +129,14 @@ void pfaff__equilibrate(pfaff__solver *solver);
 /* Evaluates the rows and the start's conditions with bounds on their rounding. Entries of y that are not `held`
  * (all, for NULL) come from solving, and are only as sharp as their neighbours allow. */
 pfaff_status pfaff__evaluate_with_rounding(pfaff__solver *solver, const double *y, const bool *held);
-/* After that: the first row that should hold, and whose gap or slip is over `allowance` times its rounding,
- * beyond what an error of doubt[0] in the positions or doubt[1] in the velocities explains; or m. `allowed`
- * gets those bounds. */
+/* After that: how sharply the rows place the positions. Near the origin it is far coarser than their rounding.
+ */
+double pfaff__position_blur(const pfaff__solver *solver);
+/* Likewise: the first row that should hold, and whose gap or slip is over `allowance` times its rounding,
+ * beyond what an error of doubt[0] in the positions or doubt[1] in the velocities explains; or m. `bounds` gets
+ * what is allowed, unless it is NULL. */
 size_t pfaff__first_open_row(const pfaff__solver *solver, double allowance, const double *doubt,
-                             double *allowed);
+                             double *bounds);
 
 static inline double pfaff__gap_rounding(const pfaff__solver *solver, size_t row)
 {
