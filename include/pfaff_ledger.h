@@ -78,7 +78,7 @@ PFAFF_API const char *pfaff_integrator_summary_name(const pfaff_integrator *run,
  * @param run   An integrator with a summary.
  * @param index An entry of it.
  * @param side  1 for its greatest value, or -1 for its least.
- * @param value Receives that value; or NULL.
+ * @param value Receives that value, which is infinite at a pole; or NULL.
  * @param t     Receives its time; or NULL.
  * @return A status.
  */

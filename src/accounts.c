@@ -120,6 +120,22 @@ static void write_plain_summary(const simulation *s)
     }
 }
 
+static void note_poles(const simulation *s)
+{
+    const char *name;
+    for (size_t i = 1; (name = pfaff_integrator_summary_name(s->run, i)) != NULL; i++) {
+        double f[4];
+        read_extremes(s->run, i, f);
+        if (f[0] != -INFINITY && f[2] != INFINITY)
+            continue;
+        (void)fflush(stdout);
+        complain(0,
+                 "note: '%s' grows without bound at t = %.7g, as the loads of rigid links can at a dead point",
+                 name, f[f[2] == INFINITY ? 3 : 1]);
+        return;
+    }
+}
+
 int write_summary(const simulation *s, const arguments *a)
 {
     if (pfaff_integrator_get_extreme(s->run, 0, 1, NULL, NULL) != PFAFF_OK)
@@ -128,5 +144,6 @@ int write_summary(const simulation *s, const arguments *a)
         write_json_summary(s, a->value[OPTION_LEDGER] != NULL);
     else
         write_plain_summary(s);
+    note_poles(s);
     return 0;
 }

@@ -36,7 +36,7 @@ typedef struct {
     entry *entries;
     double *samples, *terms; /* NODES of each to an entry */
     char *text;
-    double t[NODES];
+    double t[NODES], largest; /* of the samples at hand */
 } summary;
 
 static size_t carve(summary *u, char *block, size_t entries, size_t text_bytes)
@@ -137,6 +137,23 @@ static point climb(const summary *u, const entry *e, double side, point p[3])
     return p[1];
 }
 
+/* A load at a dead point can grow as 1/(t - t0), and a climb then ends wherever rounding stops it. Such a top
+ * dwarfs every sample, and the entry falls by decades on the way from it. */
+static bool is_pole(const summary *u, const entry *e, double side, point top)
+{
+    double span = u->t[NODES - 1] - u->t[0];
+    for (int way = -1; way <= 1 && top.height > 10 * u->largest; way += 2) {
+        double t = top.t + way * 1e-3 * span;
+        if (t < u->t[0] || t > u->t[NODES - 1])
+            continue;
+        double far = side * value_in(e, row_at(u, t));
+        double near = side * value_in(e, row_at(u, top.t + way * 1e-6 * span));
+        if (far > 0 && near > 10 * far && top.height > 10 * near)
+            return true;
+    }
+    return false;
+}
+
 static void scan(const summary *u, size_t index, bool greatest)
 {
     entry *e = &u->entries[index];
@@ -149,8 +166,10 @@ static void scan(const summary *u, size_t index, bool greatest)
         if (is_peak && after - before == 1) /* at an end, only if it may rise inwards */
             is_peak = side * end * pfaff__series_slope(terms, NODES, end) <
                       NODES * NODES * pfaff__series_tail(terms, NODES);
-        if (is_peak && p[1].height + 3 * drop > e->record[greatest].height && e->ragged < NOISY)
+        if (is_peak && p[1].height + 3 * drop > e->record[greatest].height && e->ragged < NOISY) {
             p[1] = climb(u, e, side, p);
+            p[1].height = is_pole(u, e, side, p[1]) ? INFINITY : p[1].height;
+        }
         offer(u, e, greatest, p[1].t, p[1].height);
     }
 }
@@ -182,6 +201,7 @@ static bool sample(summary *u, double from, double to, bool is_finest)
             largest = isfinite(value) ? fmax(fabs(value), largest) : largest;
         }
     }
+    u->largest = largest;
     bool is_shown = true;
     for (size_t i = 0; i < entries; i++) {
         pfaff__fit_series(&u->head->grid, u->samples + NODES * i, 1, u->terms + NODES * i);

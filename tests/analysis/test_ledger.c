@@ -102,6 +102,11 @@ static void accounts_have_their_closed_forms(void **state)
     check_closed_forms(PFAFF_METHOD_AUTO, 0, 1e-9);
 }
 
+static void accounts_with_an_implicit_method(void **state)
+{
+    check_closed_forms(PFAFF_METHOD_RADAU, 0, 1e-9);
+}
+
 static void accounts_with_a_fixed_step(void **state)
 {
     check_closed_forms(PFAFF_METHOD_RK4, 1e-3, 1e-9);
@@ -225,6 +230,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_BOTH_ENGINES(accounts_have_their_closed_forms),
+        cmocka_unit_test(accounts_with_an_implicit_method),
         cmocka_unit_test(accounts_with_a_fixed_step),
         cmocka_unit_test(accounts_with_time_stepping),
         cmocka_unit_test(rows_within_steps_have_their_own_accounts),

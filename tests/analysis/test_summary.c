@@ -75,6 +75,20 @@ static void outputs_are_searched_within_long_steps(void **state)
     pfaff_integrator_free(run);
 }
 
+static void a_pole_is_no_peak(void **state)
+{
+    pfaff_integrator *run = summarized(
+        run_of(
+            "coord x\nstart x' = 1\nkinetic x'^2\noutput pole = 1/cos(x), spike = 1/(1e-14 + (x - 0.7)^2)\n"),
+        2);
+    for (int side = LEAST; side <= GREATEST; side += 2) {
+        assert_true(side * extreme_of(run, "pole", side).value == INFINITY);
+        assert_near(extreme_of(run, "pole", side).t, PI / 2, 1e-9);
+    }
+    assert_near(extreme_of(run, "spike", GREATEST).value, 1e14, 1e4);
+    pfaff_integrator_free(run);
+}
+
 static const char ball[] = "coord y\nstart y = 5\nlagrangian y'^2/2 - 10*y\n"
                            "constraint floor: y >= 0, restitution 0.5\noutput later = if(t > 1, y, 0)\n";
 
@@ -136,6 +150,7 @@ int main(void)
         cmocka_unit_test(outputs_are_searched_within_long_steps),
         ON_BOTH_ENGINES(both_sides_of_an_event_count),
         cmocka_unit_test(time_stepping_is_right_to_a_step),
+        cmocka_unit_test(a_pole_is_no_peak),
         cmocka_unit_test(a_joint_has_a_magnitude),
         cmocka_unit_test(it_counts_from_when_it_is_asked_for),
     };
