@@ -185,7 +185,7 @@ static bool shows_shape(const summary *u, size_t index, double largest, bool is_
     if (!(tail > 0.02 * swing && tail > (u->run->tolerance + 1e-13) * size) || e->ragged >= NOISY ||
         (2 * reach < range_of(e) && tail < 0.2 * swing))
         return true;
-    e->ragged += is_finest && swing < 1e-9 * largest;
+    e->ragged += is_finest ? swing < 1e-9 * largest : swing < 16 * DBL_EPSILON * largest && tail > 0.2 * swing;
     return false;
 }
 

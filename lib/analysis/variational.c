@@ -190,6 +190,11 @@ pfaff_status pfaff__carry_over_step(pfaff__sensitivity *p)
 {
     pfaff__sensitivity_state *state = p->state;
     size_t ny = p->s->ny;
+    const pfaff__passage *passage = &p->run->passage;
+    if (passage->is_due && p->run->t > passage->time - 2 * passage->width) /* where J has a pole */
+        return pfaff__fail(&p->run->trouble, PFAFF_E_SINGULAR,
+                           "sensitivities cannot be carried through the singular position at t = %s",
+                           pfaff__show_digits(passage->time, 6).text);
     memcpy(p->at_step_start, p->now, state->count * ny * sizeof(double));
     for (size_t i = 0; i < state->count * ny; i++)
         p->peak[i] = pfaff__larger(fabs(p->now[i]), p->peak[i]);

@@ -249,6 +249,37 @@ static void a_large_model_ends_on_exact_slopes(void **state)
     pfaff_study_free(study);
 }
 
+/* The coupler only translates, so the two cranks turn as one wheel of inertia 2. */
+static void differences_take_over_at_a_singular_position(void **state)
+{
+    static const char linkage[] = "param torque = 1\ncoord a, b\nstart a = 1, a' = 1\nguess b = 1\n"
+                                  "kinetic (a'^2 + b'^2)/2\nforce torque on a\n"
+                                  "constraint coupler: (3 + cos(b) - cos(a))^2 + (sin(b) - sin(a))^2 = 9\n";
+    pfaff_integrator *run = run_of(linkage);
+    double slope = NAN;
+    assert_ok(pfaff_integrator_set_tolerance(run, 1e-9));
+    assert_ok(pfaff_integrator_set_step(run, 0.05)); /* a long one would leap over it */
+    assert_ok(pfaff_integrator_set_sensitivities(run, (const char *[]){"torque"}, 1));
+    advance(run, 1);
+    assert_ok(pfaff_integrator_get_sensitivity(run, "b", 0, &slope));
+    assert_near(slope, 0.25, 1e-7);
+    advance(run, 3);
+    assert_int_equal(pfaff_integrator_get_sensitivity(run, "b", 0, &slope), PFAFF_E_SINGULAR);
+    assert_contains(pfaff_integrator_message(run), "singular position at t = 1.54");
+    pfaff_integrator_free(run);
+
+    samples data;
+    uint64_t seed = 60221407;
+    for (size_t i = 0; i < SAMPLES; i++) {
+        double t = data.t[i] = 0.03 * (double)i;
+        data.value[i] = 1 + t + 1.7 * t * t / 4;
+    }
+    add_noise(&data, &seed, 0.01);
+    assert_recovered(
+        fit(with_data(study_of(run_of(linkage), "torque", NULL), "b", &data), "finite differences"), 0, 1.7,
+        0.001);
+}
+
 static void doubtful_fits_say_why(void **state)
 {
     samples data = noisy_swings(31337);
@@ -428,6 +459,7 @@ int main(void)
         cmocka_unit_test(restitution_is_found_across_impacts),
         cmocka_unit_test(a_log_of_inputs_is_replayed_in_each_trial),
         cmocka_unit_test(a_large_model_ends_on_exact_slopes),
+        cmocka_unit_test(differences_take_over_at_a_singular_position),
         cmocka_unit_test(doubtful_fits_say_why),
         cmocka_unit_test(failed_fits_say_why),
         cmocka_unit_test(riders_are_weightless_at_the_root_of_g_r),
