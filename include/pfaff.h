@@ -344,6 +344,17 @@ PFAFF_API pfaff_status pfaff_system_add_constraint(pfaff_system *system, const c
                                                    const char *equation);
 
 /**
+ * @brief Prescribe a motion, for inverse dynamics. The model's starts give way to it where they must.
+ * @param system A system that is not compiled yet.
+ * @param motion Such as "a = sin(t)", or "tip = [1, t]". The constraint takes the name on the left if that is a
+ *               coordinate or a joint's, and else "motion", "motion2" and so on.
+ * @param motors What the forces act on, such as "shoulder, elbow": one for each row. Their multipliers are
+ * named as after a `by` in a model. With NULL, the forces act on what is prescribed.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_system_prescribe(pfaff_system *system, const char *motion, const char *motors);
+
+/**
  * @brief Make a constraint one-sided, as `>=` and `<=` do. It may come from formulas or from callbacks.
  * @param system      A system that is not compiled yet.
  * @param name        The constraint's name.
@@ -509,6 +520,8 @@ typedef enum pfaff_constraint_kind {
     PFAFF_HOLONOMIC = 1,     /**< Not at all. */
     PFAFF_PFAFFIAN = 2,      /**< Linearly. */
     PFAFF_CHETAEV = 3,       /**< In some other way. */
+    PFAFF_MOTOR =
+        4, /**< It constrains nothing: its multipliers keep a prescribed motion. Its rows count as off. */
 } pfaff_constraint_kind;
 
 /** What a constraint row is doing. */
@@ -919,7 +932,9 @@ typedef enum pfaff_statistic {
     PFAFF_STAT_IMPLICIT_STEPS = 11, /**< Steps taken by radau. */
     PFAFF_STAT_JACOBIANS = 12,      /**< Jacobians worked out for them. */
     PFAFF_STAT_STIFF_SINCE = 13,    /**< When stiffness was first seen to hold explicit steps down; or NaN. */
-    PFAFF_STAT_PASSAGES = 14,       /**< Singular positions passed. */
+    PFAFF_STAT_PASSAGES =
+        14, /**< Singular positions that were foreseen and passed. A long step may pass one unnoticed. */
+    PFAFF_STAT_SINGULAR = 15, /**< 1 at or very near a singular position, else 0. */
 } pfaff_statistic;
 
 /**

@@ -81,6 +81,15 @@ int exit_status_of(pfaff_status status);
 /* inputs.c: has a run that has not started replay a log */
 int replay_inputs(simulation *s, const char *path);
 
+/* redundancy.c */
+bool is_redundant(const pfaff_integrator *run);
+/* As pfaff_integrator_get_redundancy, with the number of groups. The caller frees the result. */
+size_t *find_groups(const simulation *s, size_t *count);
+/* Group 0 stands for all of them. */
+size_t group_size(const simulation *s, const size_t *groups, size_t group);
+void write_group(FILE *file, const simulation *s, const size_t *groups, size_t group, size_t most);
+void note_redundancy(const simulation *s, const char *when);
+
 /* json.c */
 void write_json_text(FILE *file, const char *text);
 /* What is not finite becomes null. */
@@ -127,6 +136,7 @@ void end_progress(progress *bar);
 bool interrupted(void);
 
 int run_command(const arguments *a);
+int inverse_command(const arguments *a);
 int check_command(const arguments *a);
 int equations_command(const arguments *a);
 int equilibrium_command(const arguments *a);

@@ -56,6 +56,7 @@ static const struct {
     uint64_t options;
 } commands[] = {
     {"run", run_command, OF_RUNS},
+    {"inverse", inverse_command, OF_RUNS | TAKES(MOTION) | TAKES(MOTOR)},
     {"check", check_command, OF_MODELS | TAKES(JSON)},
     {"equations", equations_command, OF_MODELS | TAKES(LATEX)},
     {"equilibrium", equilibrium_command, OF_MODELS | TAKES(STEADY) | TAKES(JSON)},

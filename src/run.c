@@ -11,7 +11,7 @@ typedef struct {
     table out; /* with no file if a summary takes the place of the rows */
     event_log log;
     derivatives *derivatives;
-    bool has_ledger;
+    bool has_ledger, has_been_redundant;
     size_t impacts;
 } report;
 
@@ -47,6 +47,12 @@ static pfaff_status note_events(void *user, pfaff_integrator *run)
         pfaff_event_kind kind = pfaff_integrator_event_kind(run, i);
         r->impacts += kind == PFAFF_EVENT_IMPACT || kind == PFAFF_EVENT_JAM;
     }
+    if (!r->has_been_redundant && is_redundant(run)) {
+        char when[64];
+        (void)snprintf(when, sizeof when, "at t = %.6g, ", pfaff_integrator_time(run));
+        note_redundancy(r->s, when);
+        r->has_been_redundant = true;
+    }
     return log_events(&r->log, run);
 }
 
@@ -60,11 +66,18 @@ static void write_notes(const simulation *s)
     }
     if (moved > 1e-12 * largest)
         complain(0, "note: assembly moved the guessed positions by %.3g", moved);
-    double rows = pfaff_integrator_statistic(s->run, PFAFF_STAT_HOLDING);
-    double rank = pfaff_integrator_statistic(s->run, PFAFF_STAT_RANK);
-    if (rank < rows)
-        complain(0, "note: only %.0f of the %.0f constraint rows are independent; the multipliers are %s", rank,
-                 rows, s->is_moreau ? "one sharing of many" : "those of least norm");
+    note_redundancy(s, "");
+}
+
+static void note_stiffness(const simulation *s)
+{
+    double since = pfaff_integrator_statistic(s->run, PFAFF_STAT_STIFF_SINCE);
+    double implicit = pfaff_integrator_statistic(s->run, PFAFF_STAT_IMPLICIT_STEPS);
+    if (!isnan(since) && implicit > 0)
+        complain(0, "note: the model is stiff by t = %.3g, and radau took %.0f of the %.0f steps", since,
+                 implicit, pfaff_integrator_statistic(s->run, PFAFF_STAT_STEPS));
+    else if (!isnan(since))
+        complain(0, "note: the model is stiff by t = %.3g; '--method radau' may be faster", since);
 }
 
 static void write_closing_notes(const simulation *s)
@@ -72,6 +85,11 @@ static void write_closing_notes(const simulation *s)
     double drift = pfaff_integrator_statistic(s->run, PFAFF_STAT_RESIDUAL);
     if (s->may_drift && drift > 0)
         complain(0, "note: without projection, the constraints were off by up to %.3g", drift);
+    note_stiffness(s);
+    double passages = pfaff_integrator_statistic(s->run, PFAFF_STAT_PASSAGES);
+    if (passages > 0)
+        complain(0, "note: the motion kept its branch through singular positions; multipliers may grow without "
+                    "bound there");
     double unsettled = pfaff_integrator_statistic(s->run, PFAFF_STAT_UNSETTLED);
     if (unsettled > 0)
         complain(
@@ -89,6 +107,10 @@ static void write_statistics(const pfaff_integrator *run, double setup, double r
     (void)fprintf(stderr, "steps           %.0f, and %.0f rejected\n",
                   pfaff_integrator_statistic(run, PFAFF_STAT_STEPS),
                   pfaff_integrator_statistic(run, PFAFF_STAT_REJECTED));
+    if (pfaff_integrator_statistic(run, PFAFF_STAT_IMPLICIT_STEPS) > 0)
+        (void)fprintf(stderr, "implicit steps  %.0f, with %.0f Jacobians\n",
+                      pfaff_integrator_statistic(run, PFAFF_STAT_IMPLICIT_STEPS),
+                      pfaff_integrator_statistic(run, PFAFF_STAT_JACOBIANS));
     (void)fprintf(stderr, "evaluations     %.0f, of which %.0f by LAPACK\n",
                   pfaff_integrator_statistic(run, PFAFF_STAT_EVALUATIONS),
                   pfaff_integrator_statistic(run, PFAFF_STAT_PIVOTED));
@@ -151,7 +173,10 @@ static int simulate(const simulation *s, derivatives *d, const arguments *a, dou
     write_notes(s);
 
     /* Only now, so that a bad model leaves an older file alone. */
-    report r = {.s = s, .derivatives = d, .has_ledger = a->value[OPTION_LEDGER]};
+    report r = {.s = s,
+                .derivatives = d,
+                .has_ledger = a->value[OPTION_LEDGER],
+                .has_been_redundant = is_redundant(s->run)};
     if ((refusal = open_report(&r, a)) != 0)
         return refusal;
     progress bar = begin_progress(until, isatty(STDERR_FILENO) && !(r.out.file && isatty(fileno(r.out.file))));
@@ -200,4 +225,11 @@ int run_command(const arguments *a)
     close_derivatives(&d);
     close_simulation(&s);
     return status;
+}
+
+int inverse_command(const arguments *a)
+{
+    return a->value[OPTION_MOTION]
+               ? run_command(a)
+               : complain(EXIT_BAD_INPUT, "prescribe a motion, as in --motion 'a = sin(t)'");
 }

@@ -35,6 +35,24 @@ static int read_number(simulation *s, option which, const char *formula)
     return 0;
 }
 
+/* Each --motor goes with the --motion before it. */
+static int prescribe(pfaff_system *system, const arguments *a)
+{
+    const char *motion = NULL;
+    for (const given_option *given = a->given; given < a->given + a->given_count; given++) {
+        if (given->which == OPTION_MOTOR && !motion)
+            return complain(EXIT_BAD_INPUT, "--motor follows its --motion; for several motors, write 'a, b'");
+        if (motion && (given->which == OPTION_MOTOR || given->which == OPTION_MOTION)) {
+            pfaff_system_prescribe(system, motion, given->which == OPTION_MOTOR ? given->value : NULL);
+            motion = NULL;
+        }
+        motion = given->which == OPTION_MOTION ? given->value : motion;
+    }
+    if (motion)
+        pfaff_system_prescribe(system, motion, NULL); /* a failure shows when the system is compiled */
+    return 0;
+}
+
 int build_system(simulation *s, const arguments *a)
 {
     pfaff_status status = pfaff_system_create(&s->system, NULL);
@@ -47,7 +65,7 @@ int build_system(simulation *s, const arguments *a)
         status = pfaff_system_add_file(s->system, strcmp(a->model, "-") == 0 ? "/dev/stdin" : a->model);
     for (option which = 0; which < OPTION_NUMBERS && !refusal && status == PFAFF_OK; which++)
         refusal = read_number(s, which, a->value[which]);
-    if (refusal)
+    if (refusal || (refusal = prescribe(s->system, a)) != 0)
         return refusal;
     status = pfaff_system_compile(s->system);
     return status == PFAFF_OK ? 0 : complain(exit_status_of(status), "%s", pfaff_system_message(s->system));

@@ -54,6 +54,8 @@ double pfaff__wall_speed(const pfaff__equations *e, size_t row, const double *ve
 static pfaff_account account_of_slip(const pfaff_integrator *run, size_t row)
 {
     const pfaff_constraint *c = run->system->rows.at[row].constraint;
+    if (c->is_motor)
+        return PFAFF_WORK_DRIVES;
     if (!run->is_moreau)
         return run->equations.mode[row] == PFAFF_MODE_SLIDING ? PFAFF_WORK_FRICTION : PFAFF_WORK_LEFTOVER;
     if (!pfaff__is_two_sided(c))

@@ -251,6 +251,13 @@ pfaff_status pfaff_integrator_set_method(pfaff_integrator *run, pfaff_method met
 {
     if (!run || (unsigned)method > PFAFF_METHOD_RATTLE)
         return refuse(run, "the method must be a pfaff_method", method);
+    const pfaff_system *s = run->system;
+    if (s->servos.count && (method == PFAFF_METHOD_RATTLE || method == PFAFF_METHOD_MOREAU))
+        return pfaff__outcome(
+            run, pfaff__blame(
+                     &run->equations, PFAFF_E_ARGUMENT, s->rows.at[s->servos.at[0].prescribed].constraint,
+                     "is kept by a motor that acts elsewhere, which %s cannot honour; choose another method",
+                     method == PFAFF_METHOD_RATTLE ? "rattle" : "moreau"));
     pfaff_status status = method == PFAFF_METHOD_RATTLE ? pfaff__check_rattle(run) : PFAFF_OK;
     return status == PFAFF_OK ? rebuild(run, method, run->feeds_back) : pfaff__outcome(run, status);
 }
@@ -297,7 +304,7 @@ const char *pfaff_integrator_engine_note(const pfaff_integrator *run)
 
 double pfaff_integrator_statistic(const pfaff_integrator *run, pfaff_statistic statistic)
 {
-    if (!run || (unsigned)statistic > PFAFF_STAT_PASSAGES)
+    if (!run || (unsigned)statistic > PFAFF_STAT_SINGULAR)
         return NAN;
     const double figures[] = {[PFAFF_STAT_STEPS] = (double)run->steps,
                               [PFAFF_STAT_REJECTED] = (double)run->rejected,
@@ -313,6 +320,8 @@ double pfaff_integrator_statistic(const pfaff_integrator *run, pfaff_statistic s
                               [PFAFF_STAT_IMPLICIT_STEPS] = (double)run->implicit_steps,
                               [PFAFF_STAT_JACOBIANS] = (double)run->jacobians,
                               [PFAFF_STAT_STIFF_SINCE] = run->stiff_since,
-                              [PFAFF_STAT_PASSAGES] = (double)run->passages};
+                              [PFAFF_STAT_PASSAGES] = (double)run->passages,
+                              [PFAFF_STAT_SINGULAR] =
+                                  run->passage.is_undecided || pfaff__is_blurred(&run->passage, run->t)};
     return figures[statistic];
 }

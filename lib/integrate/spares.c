@@ -94,7 +94,9 @@ pfaff_status pfaff_integrator_get_redundancy(pfaff_integrator *run, size_t *grou
         return pfaff__outcome(run, status);
     run->view = NULL;
     run->equations.setting[0] = run->t;
-    status = pfaff__evaluate_motion(&run->equations, run->y, false);
+    const double *y = pfaff__is_blurred(&run->passage, run->t) ? run->probe : run->y;
+    if (y == run->y || (status = pfaff__step_aside(run, run->probe)) == PFAFF_OK)
+        status = pfaff__evaluate_motion(&run->equations, y, false);
     if (status == PFAFF_OK)
         pfaff__group_rows(&run->solver, run->solver.regime.rank, 1e-7);
     for (size_t k = 0; k < run->system->m && status == PFAFF_OK; k++)

@@ -85,7 +85,15 @@ static pfaff_status assemble_start(pfaff_integrator *run, double *y, double move
 {
     const pfaff_system *s = run->system;
     pfaff__assembly assembly = {.held = s->held, .is_start = true};
+    const double *written = memcpy(run->fast_right, y, s->ny * sizeof *y);
     pfaff_status status = assemble(run, &assembly, y);
+    for (size_t kept = 2;
+         kept-- > 0 && status == PFAFF_E_ASSEMBLY && s->start_yields;) { /* the velocities first */
+        for (size_t i = 0; i < s->ny; i++)
+            run->held[i] = s->held[i] && i < kept * s->n;
+        assembly.held = run->held;
+        status = assemble(run, &assembly, memcpy(y, written, s->ny * sizeof *y));
+    }
     memcpy(moved, assembly.moved, sizeof assembly.moved);
     for (int pass = 0; status == PFAFF_OK && s->states_follow_coordinates; pass++) {
         pfaff__evaluate(&run->equations, PROGRAM_START, y);

@@ -125,6 +125,25 @@ pfaff_status pfaff_system_add_event(pfaff_system *system, const char *name, cons
     return add(system, "event ", name, ": ", equation);
 }
 
+static void read_motion(void *argument)
+{
+    const request *r = argument;
+    check_given(r);
+    pfaff__parser p = pfaff__parser_of(r->system);
+    bool is_bare = r->second[0] && r->second[strspn(r->second, " ")] != '[';
+    const char *text =
+        pfaff__print(&r->system->job.scratch, "%s%s%s%s%s", r->first, r->second[0] ? ", by " : "",
+                     is_bare ? "[" : "", r->second, is_bare ? "]" : "");
+    p.token = pfaff__read_text(&p, "<motion>", text);
+    pfaff__parse_motion(&p);
+}
+
+pfaff_status pfaff_system_prescribe(pfaff_system *system, const char *motion, const char *motors)
+{
+    return pfaff__system_build(system, read_motion,
+                               &(request){.system = system, .first = motion, .second = motors ? motors : ""});
+}
+
 typedef struct {
     request request; /* the constraint's name, and the clause's formula */
     void (*set)(pfaff__parser *p, pfaff_constraint *c);

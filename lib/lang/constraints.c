@@ -72,6 +72,7 @@ static void read_limit(pfaff__parser *p, const pfaff__clause *clause)
 
 void pfaff__read_clauses(pfaff__parser *p)
 {
+    pfaff__check_servos(p->system);
     for (size_t i = 0; i < p->scope->clauses.count; i++) {
         const pfaff__clause *clause = &p->scope->clauses.at[i];
         p->token = clause->first;
@@ -139,7 +140,7 @@ void pfaff__set_watch(pfaff__parser *p, pfaff_constraint *c)
     c->watched = true;
 }
 
-static void parse_clauses(pfaff__parser *p, pfaff_constraint *c)
+void pfaff__parse_clauses(pfaff__parser *p, pfaff_constraint *c)
 {
     static const struct {
         const char *word;
@@ -148,14 +149,15 @@ static void parse_clauses(pfaff__parser *p, pfaff_constraint *c)
                    {"limit", pfaff__set_limit},
                    {"sliding", pfaff__set_sliding},
                    {"while", pfaff__set_while},
-                   {"watch", pfaff__set_watch}};
+                   {"watch", pfaff__set_watch},
+                   {"by", pfaff__set_motors}};
     enum { CLAUSES = sizeof clauses / sizeof *clauses };
     for (unsigned seen = 0; pfaff__next_item(p);) {
         size_t k = 0;
         while (k < CLAUSES && !pfaff__accept_word(p, clauses[k].word))
             k++;
         if (k == CLAUSES)
-            pfaff__unexpected(p, "'restitution', 'limit', 'sliding', 'while' or 'watch'");
+            pfaff__unexpected(p, "'restitution', 'limit', 'sliding', 'while', 'watch' or 'by'");
         if (seen >> k & 1)
             PFAFF__ERROR(p, p->token - 1, "the constraint has its '%s' already", clauses[k].word);
         seen |= 1U << k;
@@ -164,7 +166,7 @@ static void parse_clauses(pfaff__parser *p, pfaff_constraint *c)
     }
 }
 
-static pfaff__value parse_right_side(pfaff__parser *p, const pfaff__token *sign, pfaff__value left)
+pfaff__value pfaff__parse_right_side(pfaff__parser *p, const pfaff__token *sign, pfaff__value left)
 {
     pfaff__value right = pfaff__parse_limited(p, USES_STATE, "a constraint");
     if (right.cells || right.node != PFAFF__ZERO) /* a vector may be set to a plain 0 */
@@ -184,39 +186,10 @@ void pfaff__parse_constraint(pfaff__parser *p)
     pfaff__value left = pfaff__parse_limited(p, USES_STATE, "a constraint");
     int side = side_of(p->token->kind);
     const pfaff__token *sign = side ? p->token++ : pfaff__expect(p, '=', "'=', '>=' or '<='");
-    pfaff__value residual = parse_right_side(p, sign, left);
+    pfaff__value residual = pfaff__parse_right_side(p, sign, left);
     if (side_of(p->token->kind))
         PFAFF__ERROR(p, p->token, "a constraint has one side; write a second one for the other");
     pfaff_constraint *c = pfaff__add_rows(p, label.stem, pfaff__spell_kept(p, &label), residual);
     c->side = side;
-    parse_clauses(p, c);
-}
-
-/* What a drive is called, if it is on a joint's angle or travel or on the rate of one. */
-static const char *drive_of_joint(pfaff__parser *p)
-{
-    pfaff__parser ahead = *p;
-    const pfaff__symbol *symbol = p->token->kind == TOKEN_NAME ? pfaff__parse_path(&ahead).symbol : NULL;
-    pfaff__accept(&ahead, '\'');
-    return symbol && ahead.token->kind == '=' ? symbol->drive : NULL;
-}
-
-void pfaff__parse_drive(pfaff__parser *p)
-{
-    const pfaff__token *at = p->token;
-    const char *name = drive_of_joint(p);
-    pfaff__value left = pfaff__parse_side(p);
-    pfaff__cell cell = pfaff__cell_of(p->graph, left.node);
-    if (!name && (left.cells || cell.op != OP_VARIABLE || !(cell.uses & USES_COORDINATES)))
-        PFAFF__ERROR(
-            p, at,
-            "a drive prescribes one coordinate, a joint's angle or travel, or the rate of one; for more, "
-            "write a 'constraint'");
-    pfaff__value residual = parse_right_side(p, pfaff__expect(p, '=', "'='"), left);
-    const pfaff__token *word = p->token + 1;
-    pfaff_constraint *c =
-        pfaff__add_rows(p, at, name ? name : p->system->coordinates.at[cell.b].name, residual);
-    if (p->token->kind == ',' && (pfaff__is_word(word, "limit") || pfaff__is_word(word, "while")) &&
-        !pfaff__find_word(p, &p->scope->values, NULL, word))
-        parse_clauses(p, c);
+    pfaff__parse_clauses(p, c);
 }

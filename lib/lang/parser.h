@@ -288,7 +288,9 @@ void pfaff__parse_gravity(pfaff__parser *p);
 void pfaff__parse_body(pfaff__parser *p);
 void pfaff__parse_force(pfaff__parser *p);
 void pfaff__parse_constraint(pfaff__parser *p);
-void pfaff__parse_drive(pfaff__parser *p);
+/* Returns left minus right. */
+pfaff__value pfaff__parse_right_side(pfaff__parser *p, const pfaff__token *sign, pfaff__value left);
+void pfaff__parse_clauses(pfaff__parser *p, pfaff_constraint *c);
 void pfaff__parse_outline(pfaff__parser *p);
 void pfaff__parse_contact(pfaff__parser *p);
 void pfaff__parse_event(pfaff__parser *p);
@@ -296,5 +298,13 @@ void pfaff__parse_table(pfaff__parser *p);
 void pfaff__parse_joint(pfaff__parser *p);
 void pfaff__parse_part(pfaff__parser *p);
 void pfaff__parse_use(pfaff__parser *p);
+
+/* drive.c */
+void pfaff__parse_drive(pfaff__parser *p);
+/* The same with any left side, for pfaff_system_prescribe. */
+void pfaff__parse_motion(pfaff__parser *p);
+void pfaff__set_motors(pfaff__parser *p, pfaff_constraint *c);
+/* Once all clauses are known. */
+void pfaff__check_servos(pfaff_system *s);
 
 #endif

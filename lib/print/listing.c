@@ -125,7 +125,17 @@ static void add_constraints(listing *l, const pfaff__sum *sums)
         pfaff__sum f = is_callback
                            ? with_callback(l, sums[RESIDUAL], pfaff__print(&l->heap, "f_callback[%zu]", k + 1))
                            : pfaff__collect(g, sums[RESIDUAL]);
+        pfaff__term relieved = {
+            1, PFAFF__NONE}; /* a motor's equation is that its prescribed row carries nothing */
+        for (size_t i = 0; c->is_motor && i < l->system->servos.count; i++) {
+            if (l->system->servos.at[i].motor == k)
+                relieved.product = pfaff__variable(g, VAR_MULTIPLIER, l->system->servos.at[i].prescribed);
+        }
         terms sides[2] = {{0}};
+        if (c->is_motor) {
+            append(l, sides, relieved);
+            f.count = 0;
+        }
         bool is_balance = f.count == 2 && (f.at[0].number < 0) != (f.at[1].number < 0);
         for (const pfaff__term *t = f.at; t < f.at + f.count; t++) {
             bool is_given =

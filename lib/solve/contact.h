@@ -32,6 +32,13 @@ double pfaff__headroom(const pfaff__solver *solver, const pfaff__contact *c);
 /* Adds the least self-stress that brings every contact within its law, or as near as can be. */
 pfaff_status pfaff__fit_cones(pfaff__solver *solver, const double *y);
 
+/* servo.c */
+size_t pfaff__serving_bytes(const pfaff_system *s);
+/* After the factorization and the sharing. Fails if the motors have no hold on what is prescribed. */
+pfaff_status pfaff__prepare_servos(pfaff__solver *solver);
+/* Changes the solution in the setting so that the motors take over the load of the prescribed rows. */
+void pfaff__serve(pfaff__solver *solver);
+
 /* sliding.c: leaves x and the multipliers in the setting, and the limits evaluated. Each call needs a fresh
  * factorization. */
 pfaff_status pfaff__solve_task(pfaff__solver *solver, const pfaff__task *task);

@@ -116,6 +116,8 @@ const char *pfaff__fuse(pfaff__graph *g, const pfaff__solver *solver, const uint
     const pfaff_system *s = solver->e->system;
     if (s->has_callbacks)
         return "the system has callbacks, so LAPACK solves it";
+    if (s->servos.count)
+        return "a motor acts elsewhere than it prescribes, so LAPACK solves it";
     if (memchr(mode, PFAFF_MODE_SLIDING, s->m))
         return "while friction slides, LAPACK solves it";
     fusion->rank = 0;

@@ -79,7 +79,8 @@ static pfaff_status check_gaps(const instant *p)
     }
     for (size_t k = 0; k < p->s->m && all; k++) {
         const pfaff_constraint *c = p->s->rows.at[k].constraint;
-        if (pfaff__is_two_sided(c) && c->condition == PFAFF__NONE && is_far(p, k, fabs(p->e->gap[k])))
+        if (pfaff__is_two_sided(c) && !c->is_motor && c->condition == PFAFF__NONE &&
+            is_far(p, k, fabs(p->e->gap[k])))
             return pfaff__cannot_engage(p->e, k);
     }
     return PFAFF_OK;

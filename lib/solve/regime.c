@@ -37,6 +37,8 @@ pfaff_status pfaff__open_contacts(pfaff__solver *solver, const double *y)
     pfaff_status status = pfaff__evaluate_law(solver->e, PROGRAM_SWITCHES, y);
     solver->e->near_count = s->contacts.count;
     memset(solver->regime.mode, PFAFF_MODE_HOLDING, s->m);
+    for (size_t i = 0; i < s->servos.count; i++)
+        solver->regime.mode[s->servos.at[i].motor] = PFAFF_MODE_OFF;
     for (size_t i = 0; i < s->contacts.count; i++) {
         const pfaff__contact *c = &s->contacts.at[i];
         solver->e->near[i] = (uint32_t)i;

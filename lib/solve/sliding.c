@@ -80,6 +80,8 @@ static pfaff_status respond(const slide *p, const double *sliding_force)
     bool redundant = solver->active < solver->regime.holding;
     if (status == PFAFF_OK && redundant)
         pfaff__share_load(solver, multipliers);
+    if (status == PFAFF_OK && s->servos.count)
+        pfaff__serve(solver);
     if (status == PFAFF_OK)
         status = pfaff__evaluate_limits(e, p->task->y);
     return status == PFAFF_OK && p->fits ? pfaff__fit_cones(solver, p->task->y) : status;
@@ -280,6 +282,9 @@ pfaff_status pfaff__solve_task(pfaff__solver *solver, const pfaff__task *task)
     bool redundant = solver->active < solver->regime.holding, may_fit = redundant && s->contact_room;
     if (redundant)
         pfaff__prepare_sharing(solver);
+    pfaff_status status = s->servos.count ? pfaff__prepare_servos(solver) : PFAFF_OK;
+    if (status != PFAFF_OK)
+        return status;
     if (solver->regime.sliding == 0) {
         p.fits = may_fit;
         solve_unloaded(solver, task, pfaff__setting(solver->e, VAR_ACCELERATION));
@@ -297,7 +302,7 @@ pfaff_status pfaff__solve_task(pfaff__solver *solver, const pfaff__task *task)
     }
     solve_unloaded(solver, task, p.unloaded);
     p.responses = pfaff__respond_to_rows(solver, p.row, p.count);
-    pfaff_status status = find_error(&p, p.force, p.error);
+    status = find_error(&p, p.force, p.error);
     if (status != PFAFF_OK)
         return status;
     for (size_t j = 0; j < p.count; j++)

@@ -46,6 +46,7 @@ void pfaff__solver_carve(pfaff__solver *solver, pfaff__carver *state, pfaff__car
     solver->searching = pfaff__carve(scratch, pfaff__searching_bytes(s), 1);
     solver->striking = pfaff__carve(scratch, pfaff__striking_bytes(s), 1);
     solver->sweeping = pfaff__carve(scratch, pfaff__sweeping_bytes(s), 1);
+    solver->serving = pfaff__carve(scratch, pfaff__serving_bytes(s), 1);
 }
 
 /* Fills the lower triangle, scaled, and returns a bound on its norm. */

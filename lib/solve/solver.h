@@ -71,7 +71,8 @@ typedef struct {
     double *lapack, *bounds, *slack, *row_rounding, *condition_rounding, *target;
     int *pivots, *integers, lapack_length;
     uint32_t *indices;
-    char *fitting, *sliding, *searching, *striking, *sweeping; /* each is carved by the file that uses it */
+    char *fitting, *sliding, *searching, *striking, *sweeping,
+        *serving; /* each is carved by the file that uses it */
 } pfaff__solver;
 
 /* solver.c */

@@ -143,6 +143,10 @@ static void fill(pfaff__tangent *t)
     }
     if (t->active < t->holding)
         fill_sharing(t);
+    for (const pfaff__servo *servo = s->servos.at; servo && servo < s->servos.at + s->servos.count; servo++) {
+        size_t equation = n + t->place[servo->motor], unknown = n + t->place[servo->prescribed];
+        matrix[equation + unknown * side] = t->scale[equation] / t->scale[unknown];
+    }
     fill_sliding(t);
 }
 
@@ -169,6 +173,8 @@ pfaff_status pfaff__linearize_task(pfaff__tangent *t, const double *y, const dou
         if (solver->regime.mode[k] == PFAFF_MODE_SLIDING)
             t->row[count++] = k;
     }
+    for (size_t i = 0; i < s->servos.count; i++)
+        t->row[count++] = s->servos.at[i].motor;
     t->side = s->n + count;
     for (size_t i = 0; i < t->side; i++)
         t->scale[i] = solver->scale[i < s->n ? i : s->n + t->row[i - s->n]];

@@ -17,7 +17,7 @@ typedef struct {
     bool is_strained; /* dependent rows share their load by their limits, and its derivative is only a guess */
 
     size_t side, active,
-        holding;           /* the unknowns: x, the rows that hold with the spare ones last, those that slide */
+        holding; /* the unknowns: x, the rows that hold with the spare ones last, those that slide, motors */
     uint32_t *row, *place; /* each other's inverse */
     int *pivots;
     double *matrix, *scale, *stresses, *preimage, *right, *target, *law;

@@ -161,7 +161,7 @@ const char *pfaff_constraint_name(const pfaff_constraint *constraint)
 
 pfaff_constraint_kind pfaff_constraint_kind_of(const pfaff_constraint *constraint)
 {
-    return constraint ? constraint->kind : PFAFF_NO_CONSTRAINT;
+    return !constraint ? PFAFF_NO_CONSTRAINT : constraint->is_motor ? PFAFF_MOTOR : constraint->kind;
 }
 
 size_t pfaff_constraint_rows(const pfaff_constraint *constraint)

@@ -36,6 +36,8 @@ struct pfaff_constraint {
     pfaff__node restitution, condition; /* the second is PFAFF__NONE without a `while` */
     pfaff__node coefficient;            /* the mu of a limit mu*N, or PFAFF__NONE */
 
+    bool is_motor; /* it never holds, and its multipliers are whatever relieves other rows of theirs */
+
     /* Set only for a constraint from callbacks, which has at least one of the first two. */
     pfaff_values_fn residual, bias;
     pfaff_rows_fn coefficients;
@@ -53,6 +55,11 @@ typedef struct {
     pfaff__node residual;
     pfaff__node limit, sliding; /* of friction: this row's half-axis of the ellipse */
 } pfaff__row;
+
+/* A prescribed row holds with no force of its own, since the motor's row takes that over. */
+typedef struct {
+    uint32_t prescribed, motor;
+} pfaff__servo;
 
 /* Rows that switch together. A clutch is a two-sided constraint with a `while`. */
 typedef struct {
@@ -201,6 +208,7 @@ struct pfaff_system {
     PFAFF__LIST(pfaff_constraint *) constraints;
     pfaff__names constraint_names;
     PFAFF__LIST(pfaff__row) rows;
+    PFAFF__LIST(pfaff__servo) servos;
     PFAFF__LIST(pfaff__dynamics) dynamics;
     PFAFF__LIST(pfaff__start) starts;
     PFAFF__LIST(pfaff__requirement) requirements;
@@ -212,6 +220,7 @@ struct pfaff_system {
     pfaff__map kink_place_of; /* by the kink's function */
     pfaff__partials partials; /* scratch */
     bool has_callbacks;
+    bool start_yields; /* to a motion that was prescribed afterwards */
 
     /* As compiled. */
     size_t n, m, ny;
