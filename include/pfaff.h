@@ -1067,7 +1067,8 @@ PFAFF_API pfaff_status pfaff_integrator_replay(pfaff_integrator *run, const char
 /** @} */
 /** @defgroup sensitivities Sensitivities
  * Exact derivatives of the results by parameters and starts, also across impacts, releases and switches. Where
- * none exists, the run goes on, and the calls that read them fail with ::PFAFF_E_SINGULAR and the reason.
+ * none exists, the run goes on, and the calls that read them fail with ::PFAFF_E_SINGULAR and the reason. If
+ * only some entries of an array have none, it is still filled, with NaN for those.
  * @{ */
 
 /**
@@ -1121,6 +1122,439 @@ PFAFF_API pfaff_status pfaff_integrator_sample_sensitivities(pfaff_integrator *r
  */
 PFAFF_API pfaff_status pfaff_integrator_get_event_sensitivities(pfaff_integrator *run, pfaff_quantity quantity,
                                                                 size_t by, double *values, size_t count);
+
+/** @} */
+/** @defgroup data Measured data
+ * Columns of numbers from a CSV file, read as `table` reads them: with commas, semicolons, tabs or spaces,
+ * decimal points or commas, and with or without a title, a header and a row of units.
+ * @{ */
+
+/** The columns of one file. For one thread at a time. */
+typedef struct pfaff_data pfaff_data;
+
+/**
+ * @brief Read a CSV file.
+ * @param data    Receives its columns, or NULL on failure.
+ * @param path    The file.
+ * @param context Settings, and the message on failure; or NULL.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_data_load(pfaff_data **data, const char *path, pfaff_context *context);
+
+/**
+ * @brief Free the columns of a file.
+ * @param data Data, or NULL.
+ */
+PFAFF_API void pfaff_data_free(pfaff_data *data);
+
+/**
+ * @param data Data.
+ * @return Why the last call on it failed, or "".
+ */
+PFAFF_API const char *pfaff_data_message(const pfaff_data *data);
+
+/**
+ * @param data Data.
+ * @return How many rows of values it has: at least one.
+ */
+PFAFF_API size_t pfaff_data_rows(const pfaff_data *data);
+
+/**
+ * @param data Data.
+ * @return How many columns it has, those of text included.
+ */
+PFAFF_API size_t pfaff_data_columns(const pfaff_data *data);
+
+/**
+ * @param data   Data.
+ * @param column A column, from 0.
+ * @return Its name as the header has it, "" if it has none, or NULL if there is no such column.
+ */
+PFAFF_API const char *pfaff_data_name(const pfaff_data *data, size_t column);
+
+/**
+ * @brief Find a column by name.
+ *
+ * Failing an exact match, a unit after the name is passed over, as in "x (m)" or "x [m]", and so is the case of
+ * a name of several letters.
+ * @param data   Data.
+ * @param name   The name.
+ * @param column Receives its number, from 0.
+ * @return ::PFAFF_OK, ::PFAFF_E_ARGUMENT if no column has that name, or ::PFAFF_E_FILE if several have.
+ */
+PFAFF_API pfaff_status pfaff_data_find(pfaff_data *data, const char *name, size_t *column);
+
+/**
+ * @brief Get the values of a column. An empty cell gives NaN; all else is finite.
+ * @param data   Data.
+ * @param column A column, from 0.
+ * @param values Receives one value for each row.
+ * @param count  Room in @p values.
+ * @return A status: ::PFAFF_E_FILE if a cell of this column is not a number, or could be either of two.
+ */
+PFAFF_API pfaff_status pfaff_data_get(pfaff_data *data, size_t column, double *values, size_t count);
+
+/**
+ * @param data Data.
+ * @param row  A row, from 0.
+ * @return Its line in the file, from 1; or 0 if there is no such row.
+ */
+PFAFF_API size_t pfaff_data_line(const pfaff_data *data, size_t row);
+
+/** @} */
+/** @defgroup accounts The ledger and the summary
+ * Both are kept from when they are asked for, and begin anew whenever the run does. They never change its
+ * course. If one cannot be kept, the run goes on, and the call that reads it fails with the reason.
+ * @{ */
+
+/** What has changed the `energy`. Work that the system gains is positive. Later releases may add more. */
+typedef enum pfaff_account {
+    PFAFF_WORK_LEFTOVER = 0, /**< The change that no other account explains: the error of the run. */
+    PFAFF_WORK_APPLIED = 1,  /**< Each `force`, and the forces of callbacks that their energy does not cover. */
+    PFAFF_WORK_DAMPING = 2,  /**< The `dissipation`. */
+    PFAFF_WORK_FRICTION = 3, /**< Constraints with a `limit`, against their slip. */
+    PFAFF_WORK_IMPACTS = 4,  /**< Impulses, against the motion relative to their constraints. */
+    PFAFF_WORK_DRIVES = 5,   /**< Constraints that move: drives, and rows with time or with a speed in them. */
+    PFAFF_WORK_EXPLICIT = 6, /**< Time, states and inputs in the Lagrangian. */
+    PFAFF_WORK_SWITCHES = 7, /**< Jumps of the Lagrangian, and what events `set`. */
+    PFAFF_WORK_EDITS = 8,    /**< The host's changes of the state, the time and the parameters. */
+} pfaff_account;
+
+/**
+ * @param account An account.
+ * @return Its name, such as "work(damping)"; or NULL past the last one.
+ */
+PFAFF_API const char *pfaff_account_name(pfaff_account account);
+
+/**
+ * @brief Open an energy ledger with all accounts at zero, or close it.
+ * @param run  An integrator.
+ * @param keep 1 to open it, 0 to close it.
+ * @return A status; ::PFAFF_E_MODEL if the energy or its rate is not known.
+ */
+PFAFF_API pfaff_status pfaff_integrator_set_ledger(pfaff_integrator *run, int keep);
+
+/**
+ * @brief Read the ledger at the present or within the last step, as a receiver of rows may.
+ * @param run    An integrator with a ledger.
+ * @param t      The time.
+ * @param values Receives the work so far, by ::pfaff_account. All accounts add up to the change of the energy.
+ * @param count  How many accounts to read, from the first.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_sample_ledger(pfaff_integrator *run, double t, double *values,
+                                                      size_t count);
+
+/**
+ * @brief Begin to follow the extremes of all results, or end that.
+ * @param run  An integrator.
+ * @param keep 1 to begin, 0 to end.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_set_summary(pfaff_integrator *run, int keep);
+
+/**
+ * @brief Name an entry of the summary.
+ *
+ * The ::PFAFF_COLUMNS come first, in their order. The magnitudes of vectors among the multipliers and the
+ * outputs follow, such as `norm(lambda(pin))`.
+ * @param run   An integrator with a summary.
+ * @param index From 0.
+ * @return The name, which lasts until the next pfaff_integrator_set_summary(); or NULL past the last entry.
+ */
+PFAFF_API const char *pfaff_integrator_summary_name(const pfaff_integrator *run, size_t index);
+
+/**
+ * @brief Read an extreme so far. Of peaks that are equal to the tolerance, it is the first.
+ * @param run   An integrator with a summary.
+ * @param index An entry of it.
+ * @param side  1 for its greatest value, or -1 for its least.
+ * @param value Receives that value, which is infinite at a pole; or NULL.
+ * @param t     Receives its time; or NULL.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_get_extreme(pfaff_integrator *run, size_t index, int side,
+                                                    double *value, double *t);
+
+/** @} */
+/** @defgroup modes Equilibria and modes
+ * Small departures x from a rest or a steady motion, and u from the inputs, obey
+ *
+ *     x' = A x + B u,    departure of the columns = C x + D u.
+ *
+ * The *variables* x are as many of the model's own positions, velocities and states as the constraints leave
+ * free. The *columns* are those of ::PFAFF_COLUMNS. Where a steady motion turns the coordinates, as it does
+ * those of a conical pendulum, x is measured along axes that turn with it. Contacts keep the modes that they
+ * have.
+ * @{ */
+
+/** A linearization and its modes. It does not depend on the run any more. For one thread at a time. */
+typedef struct pfaff_modes pfaff_modes;
+
+/** What the motion is that the modes are about. */
+typedef enum pfaff_steadiness {
+    PFAFF_UNSTEADY = 0, /**< None of the others. The eigenvalues are those of an instant, and prove nothing. */
+    PFAFF_AT_REST = 1,  /**< Nothing moves, and nothing will. */
+    PFAFF_STEADY = 2,   /**< Some coordinates advance at constant rates, and the others stay. */
+    PFAFF_TURNING = 3,  /**< It is steady as seen along axes that turn at a constant rate. */
+    PFAFF_FROZEN = 4,   /**< It is at rest only with the time and the drives held still. */
+} pfaff_steadiness;
+
+/** What the eigenvalues say. */
+typedef enum pfaff_stability {
+    PFAFF_UNDECIDED = 0, /**< Nothing, since the motion is not steady. */
+    PFAFF_UNSTABLE = 1,  /**< Some mode grows. */
+    PFAFF_NEUTRAL = 2,   /**< None grows, but some eigenvalues are zero: the system can stay or drift away. */
+    PFAFF_UNDAMPED = 3,  /**< Stable: some modes oscillate for ever, and the others decay. */
+    PFAFF_DAMPED = 4,    /**< Stable: every mode decays. */
+} pfaff_stability;
+
+/** The arrays of a linearization with d variables, p inputs and c columns. Modes are in the order of their
+ * frequencies, and the conjugate of a complex one follows it. */
+typedef enum pfaff_modal_array {
+    PFAFF_EIGENVALUES = 0,    /**< d pairs of a real and an imaginary part; what rounding hides is zero. */
+    PFAFF_FREQUENCIES = 1,    /**< d moduli of those, in radians to the unit of time. */
+    PFAFF_DAMPING_RATIOS = 2, /**< d times minus the real part over the modulus; 0 for a zero eigenvalue. */
+    /** For each mode, such a pair for every position, then every velocity, then every state. The largest
+     * position or state is 1. The shapes of the zero eigenvalues together span the neutral directions. */
+    PFAFF_SHAPES = 3,
+    PFAFF_MATRIX_A = 4, /**< d by d. */
+    PFAFF_MATRIX_B = 5, /**< d by p. */
+    PFAFF_MATRIX_C = 6, /**< c by d. An entry is NaN where the column has no derivative. */
+    PFAFF_MATRIX_D = 7, /**< c by p, likewise. */
+    PFAFF_OPERATING_POINT =
+        8, /**< The c columns themselves; with ::PFAFF_FROZEN, they have the static loads. */
+} pfaff_modal_array;
+
+/**
+ * @brief Linearize a run about its present state, which stays as it is.
+ * @param modes Receives the result, or NULL on failure.
+ * @param run   An integrator. It has the message on failure.
+ * @return A status. A state that is not steady is no failure: ask pfaff_modes_steadiness().
+ */
+PFAFF_API pfaff_status pfaff_modes_create(pfaff_modes **modes, pfaff_integrator *run);
+
+/**
+ * @brief Find the rest or the steady motion near a run's present state, and put the run there.
+ *
+ * The search for rest goes where the forces lead, with the time and the drives held still; contacts open and
+ * close on the way. A state that is in balance already stays, stable or not. In the run, a drive goes on at its
+ * speed, so that the static loads are only in ::PFAFF_OPERATING_POINT. The search for a steady motion keeps the
+ * speeds that can stay, and the modes of the contacts.
+ *
+ * @param modes  Receives the linearization there, or NULL on failure. It may itself be NULL.
+ * @param run    An integrator. After a failure it is unchanged, and has the message.
+ * @param sought ::PFAFF_AT_REST, or ::PFAFF_STEADY for any steady motion, rest included.
+ * @return ::PFAFF_E_SEARCH if none was found, or another status.
+ */
+PFAFF_API pfaff_status pfaff_equilibrium_find(pfaff_modes **modes, pfaff_integrator *run,
+                                              pfaff_steadiness sought);
+
+/**
+ * @brief Free a linearization.
+ * @param modes A linearization, or NULL.
+ */
+PFAFF_API void pfaff_modes_free(pfaff_modes *modes);
+
+/**
+ * @param modes A linearization.
+ * @return Why the last call on it failed.
+ */
+PFAFF_API const char *pfaff_modes_message(const pfaff_modes *modes);
+
+/**
+ * @param modes A linearization.
+ * @return What it is about; ::PFAFF_UNSTEADY for NULL.
+ */
+PFAFF_API pfaff_steadiness pfaff_modes_steadiness(const pfaff_modes *modes);
+
+/**
+ * @param modes A linearization.
+ * @return What its eigenvalues say; ::PFAFF_UNDECIDED for NULL.
+ */
+PFAFF_API pfaff_stability pfaff_modes_stability(const pfaff_modes *modes);
+
+/**
+ * @param modes A linearization.
+ * @return Its stability in plain words, or why the state is not steady.
+ */
+PFAFF_API const char *pfaff_modes_verdict(const pfaff_modes *modes);
+
+/**
+ * @param modes A linearization.
+ * @return What else its user should know, such as a contact at its edge: a line to each note, or nothing.
+ */
+PFAFF_API const char *pfaff_modes_notes(const pfaff_modes *modes);
+
+/**
+ * @param modes A linearization.
+ * @param index From 0. There are as many variables as ::PFAFF_FREQUENCIES.
+ * @return The name of that variable, or NULL past the last.
+ */
+PFAFF_API const char *pfaff_modes_variable(const pfaff_modes *modes, size_t index);
+
+/**
+ * @brief Find a column: its place in ::PFAFF_OPERATING_POINT, and its row of C and D.
+ * @param modes  A linearization.
+ * @param name   One of the names of ::PFAFF_COLUMNS, such as "lambda(rod)".
+ * @param column Receives its index.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_modes_find_column(pfaff_modes *modes, const char *name, size_t *column);
+
+/**
+ * @param modes A linearization.
+ * @param array One of its arrays.
+ * @return How many numbers that has.
+ */
+PFAFF_API size_t pfaff_modes_count(const pfaff_modes *modes, pfaff_modal_array array);
+
+/**
+ * @brief Read an array.
+ * @param modes  A linearization.
+ * @param array  Which.
+ * @param values Receives it.
+ * @param count  Room in @p values; at least pfaff_modes_count().
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_modes_get(pfaff_modes *modes, pfaff_modal_array array, double *values,
+                                       size_t count);
+
+/** @} */
+/** @defgroup studies Fitting and solving
+ * Name the unknowns, and then either add data and fit them, or add goals and solve for them. A search that ends
+ * in ::PFAFF_E_SEARCH leaves its best results to be read.
+ * @{ */
+
+/** Unknowns, what they are to meet, and the results. For one thread at a time. */
+typedef struct pfaff_study pfaff_study;
+
+/** The arrays that a study offers. Entries are in the order in which they were added. */
+typedef enum pfaff_finding {
+    PFAFF_FOUND_VALUES = 0,       /**< Of each unknown. */
+    PFAFF_FOUND_ERRORS = 1,       /**< Their standard errors in a fit: infinite if the data leave one open, and
+                                       NaN on a bound or with no data to spare. */
+    PFAFF_FOUND_CORRELATIONS = 2, /**< Of each pair of them; NaN where an error is not finite. */
+    PFAFF_FOUND_RESIDUALS = 3,    /**< The root mean square for each column of data; or each goal's miss. */
+    PFAFF_FOUND_RESULTS = 4, /**< The model's values at all the times, column after column; or at each goal. */
+    PFAFF_FOUND_TIMES = 5,   /**< The time of each of those. */
+    PFAFF_FOUND_RUNS = 6,    /**< One entry: how many runs the search took. */
+} pfaff_finding;
+
+/**
+ * @brief Create a study.
+ *
+ * Each trial begins as pfaff_integrator_start() would begin @p run now: with its settings, parameters and logs
+ * of inputs, and with any values that have just been set. Its monitor can cancel a search.
+ * @param study Receives it, or NULL on failure.
+ * @param run   An integrator, which is copied.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_study_create(pfaff_study **study, const pfaff_integrator *run);
+
+/**
+ * @brief Free a study.
+ * @param study A study, or NULL.
+ */
+PFAFF_API void pfaff_study_free(pfaff_study *study);
+
+/**
+ * @param study A study.
+ * @return Why its last failed call failed, or "".
+ */
+PFAFF_API const char *pfaff_study_message(const pfaff_study *study);
+
+/**
+ * @brief Add an unknown. Its value at the start is the first guess.
+ * @param study A study.
+ * @param name  A parameter or an input; or a coordinate, a velocity or a state, for its start.
+ * @param low   Its least value, or minus infinity.
+ * @param high  Its greatest value, or infinity.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_study_vary(pfaff_study *study, const char *name, double low, double high);
+
+/**
+ * @brief Add a column of measurements. Its noise is estimated apart from that of the others.
+ * @param study  A study with no goals.
+ * @param name   What was measured: any name that ::pfaff_quantity lists.
+ * @param times  Finite, and not before the start. They may repeat, and come in any order.
+ * @param values One for each time; NaN where it is missing.
+ * @param count  How many.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_study_add_data(pfaff_study *study, const char *name, const double *times,
+                                            const double *values, size_t count);
+
+/**
+ * @brief Find the unknowns that fit the data best. Events with `stop` do not end its runs.
+ * @param study A study with unknowns and data.
+ * @return A status; ::PFAFF_E_SEARCH if it has not converged. See also pfaff_study_warnings().
+ */
+PFAFF_API pfaff_status pfaff_study_fit(pfaff_study *study);
+
+/**
+ * @brief Add a value that a result is to take.
+ * @param study A study with no data.
+ * @param name  Any name that ::pfaff_quantity lists; for an extreme, any that a summary has.
+ * @param side  0 for the result at the end of the run, 1 for its greatest value, or -1 for its least.
+ * @param value The value.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_study_add_goal(pfaff_study *study, const char *name, int side, double value);
+
+/**
+ * @brief Find unknowns that meet the goals.
+ * @param study A study with as many goals as unknowns.
+ * @param until The end of each run, unless an event with `stop` comes first; or NaN for the model's `until`.
+ * @return A status; ::PFAFF_E_SEARCH if no solution was found, or only a jump.
+ */
+PFAFF_API pfaff_status pfaff_study_solve(pfaff_study *study, double until);
+
+/**
+ * @brief Read results of the last search.
+ * @param study   A study.
+ * @param finding The array.
+ * @param values  Receives it.
+ * @param count   Room in @p values.
+ * @return A status; ::PFAFF_E_ORDER if there are none.
+ */
+PFAFF_API pfaff_status pfaff_study_get(pfaff_study *study, pfaff_finding finding, double *values, size_t count);
+
+/**
+ * @param study A study.
+ * @return Reasons to doubt the results of the last search, each ended by a newline; or "".
+ */
+PFAFF_API const char *pfaff_study_warnings(const pfaff_study *study);
+
+/** @} */
+/** @defgroup equations The equations as text
+ * What `pfaff equations` prints. It is for reading: a later release may arrange the same equations otherwise.
+ * @{ */
+
+/** How formulas are written. */
+typedef enum pfaff_notation {
+    PFAFF_NOTATION_PLAIN = 0, /**< As in a model. */
+    PFAFF_NOTATION_LATEX = 1  /**< For a LaTeX document that uses amsmath. */
+} pfaff_notation;
+
+/** Takes the next @p length bytes of a UTF-8 text, which last until it returns. Any status but ::PFAFF_OK ends
+ * the writing. */
+typedef pfaff_status (*pfaff_text_fn)(void *user, const char *text, size_t length);
+
+/**
+ * @brief Write Lagrange's equations with their multipliers, the constraints, and the rates of states.
+ *
+ * Threads may do this at once on one system.
+ * @param system   A compiled system.
+ * @param notation How to write them.
+ * @param write    Receives the text, in one or more pieces.
+ * @param user     Passed to @p write.
+ * @param context  Settings, and the message on failure; or NULL for the system's settings.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_system_write_equations(const pfaff_system *system, pfaff_notation notation,
+                                                    pfaff_text_fn write, void *user, pfaff_context *context);
 
 /** @} */
 

@@ -3,7 +3,6 @@
 #define PFAFF_ACCOUNTS_H
 
 #include "command.h"
-#include <pfaff_ledger.h>
 
 /* The accounts that a run of the command can have, with what is left over last. */
 enum { LEDGER_COLUMNS = PFAFF_WORK_EDITS };

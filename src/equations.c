@@ -1,7 +1,6 @@
 /* pfaff equations. It starts no run, so that it also shows a model that cannot start. */
 #include "command.h"
 #include <errno.h>
-#include <pfaff_equations.h>
 #include <string.h>
 
 static pfaff_status write_text(void *error, const char *text, size_t length)

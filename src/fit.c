@@ -1,7 +1,6 @@
 /* pfaff fit: parameters and starts from a measured CSV. */
 #include "study.h"
 #include <math.h>
-#include <pfaff_tables.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>

@@ -2,7 +2,6 @@
 #include "command.h"
 #include <ctype.h>
 #include <math.h>
-#include <pfaff_tables.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -3,7 +3,6 @@
 #define PFAFF_LINEARIZED_H
 
 #include "accounts.h"
-#include <pfaff_modes.h>
 
 typedef struct {
     const pfaff_system *system;

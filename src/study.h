@@ -4,7 +4,6 @@
 
 #include "accounts.h"
 #include "lists.h"
-#include <pfaff_study.h>
 
 typedef struct {
     const arguments *a;

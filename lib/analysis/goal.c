@@ -1,7 +1,6 @@
 /* Solving for goals. With one unknown: Newton's method until the miss changes sign, a scan if it will not, and
  * Newton's method again within the bracket. With several: least squares. */
 #include "analysis/study.h"
-#include "pfaff_ledger.h"
 #include <string.h>
 
 enum { MOST_PROBES = 512, SCAN = 32 };

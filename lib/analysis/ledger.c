@@ -86,8 +86,9 @@ static void book_due(const ledger *l, const double *y)
         if (impulse == 0)
             continue;
         double mean = (l->speed[k] + pfaff__row_times(&s->jacobian, l->rows, k, y + s->n)) / 2;
-        b->tentative[PFAFF_WORK_IMPACTS] += impulse * (mean - l->wall[k]);
-        b->tentative[PFAFF_WORK_DRIVES] += impulse * l->wall[k];
+        double driven = s->rows.at[k].constraint->is_motor ? mean : l->wall[k];
+        b->tentative[PFAFF_WORK_IMPACTS] += impulse * (mean - driven);
+        b->tentative[PFAFF_WORK_DRIVES] += impulse * driven;
     }
     b->due = DUE_NOTHING;
 }

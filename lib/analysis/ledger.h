@@ -5,7 +5,6 @@
 #include "analysis/powers.h"
 #include "analysis/series.h"
 #include "integrate/integrator.h"
-#include "pfaff_ledger.h"
 
 enum { ACCOUNTS = PFAFF_WORK_EDITS + 1, MOST_PIECES = 64 };
 enum { TAPE_POWERS, TAPE_LEVEL, TAPES };

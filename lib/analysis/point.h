@@ -6,7 +6,6 @@
 
 #include "analysis/matrix.h"
 #include "integrate/integrator.h"
-#include "pfaff_modes.h"
 #include "solve/tangent.h"
 
 /* A motion of the coordinates that leaves the equations as they are, as time passes from `epoch`:

@@ -161,7 +161,8 @@ static const double *vary_rows(pfaff__sensitivity *p, pfaff_quantity quantity)
                 dgap[quantity == PFAFF_RESIDUALS && s->rows.at[k].kind == PFAFF_HOLONOMIC ? k : s->m + k];
             continue;
         }
-        for (size_t at = s->jacobian.first.at[k]; at < s->jacobian.first.at[k + 1] && e->mode[k]; at++)
+        bool acts = e->mode[k] || s->rows.at[k].constraint->is_motor;
+        for (size_t at = s->jacobian.first.at[k]; at < s->jacobian.first.at[k + 1] && acts; at++)
             p->report[s->jacobian.column.at[at]] +=
                 dmultipliers[k] * e->jacobian[at] + multipliers[k] * drows[at];
     }

@@ -1,6 +1,5 @@
 /* The life of a study: what is to be found, what it is to meet, and the results. */
 #include "analysis/study.h"
-#include "pfaff_ledger.h"
 #include <string.h>
 
 pfaff_status pfaff_study_create(pfaff_study **study, const pfaff_integrator *run)

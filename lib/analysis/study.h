@@ -3,7 +3,6 @@
 #define PFAFF_ANALYSIS_STUDY_H
 
 #include "integrate/integrator.h"
-#include "pfaff_study.h"
 
 typedef struct {
     const char *name;

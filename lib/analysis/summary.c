@@ -2,7 +2,6 @@
  * entry, and a peak that could be a record is then climbed on the dense output. */
 #include "analysis/series.h"
 #include "integrate/integrator.h"
-#include "pfaff_ledger.h"
 #include <float.h>
 #include <stdio.h>
 #include <string.h>

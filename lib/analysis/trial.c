@@ -1,6 +1,5 @@
 /* One run of a study at given values of the unknowns: its results at the targets, and their slopes. */
 #include "analysis/study.h"
-#include "pfaff_ledger.h"
 #include <float.h>
 #include <string.h>
 

@@ -1,6 +1,5 @@
 /* The public handle on a CSV file. */
 #include "base/csv.h"
-#include "pfaff_tables.h"
 #include <string.h>
 
 struct pfaff_data {

@@ -95,10 +95,10 @@ struct pfaff_integrator {
     double *fast_block;
     size_t fast_length;
 
-    pfaff_method method;
     const pfaff__tableau *tableau; /* of the last step: the default method changes it */
+    pfaff_method method;
     pfaff_engine engine;
-    bool is_moreau, projects, feeds_back, has_chetaev;
+    bool is_moreau, projects, feeds_back, has_chetaev, watches_friction, is_followed;
     size_t sweeps;
     double tolerance, step, alpha, beta;
 
@@ -122,9 +122,7 @@ struct pfaff_integrator {
     pfaff__pace pace;
     pfaff__past past;
     pfaff__need *needs; /* by friction */
-    bool watches_friction;
     pfaff__follower followers[FOLLOWERS];
-    bool is_followed;
     struct {
         char *block;
         size_t bytes;

@@ -187,6 +187,20 @@ static pfaff_status improve_kick(step *p, double *change)
     return status;
 }
 
+/* Near the origin, or at rest under load, rounding comes from the rows and the forces and not from the state.
+ */
+static void widen_unit(step *p)
+{
+    pfaff__solver *solver = &p->run->solver;
+    if (pfaff__evaluate_with_rounding(solver, p->end, NULL) == PFAFF_OK)
+        p->unit = pfaff__larger(0.01 * pfaff__position_blur(solver) / DBL_EPSILON, p->unit);
+    double *masses = p->run->probe;
+    pfaff__usual_masses(solver->e, masses);
+    for (size_t i = 0; i < p->n; i++)
+        p->unit = masses[i] > 0 ? pfaff__larger(p->h * p->h * fabs(solver->e->force[i]) / masses[i], p->unit)
+                                : p->unit;
+}
+
 /* Until the next change would be lost in the rounding, or rounding is all that changes. */
 static pfaff_status converge(step *p, pfaff_status (*improve)(step *p, double *change))
 {
@@ -203,13 +217,11 @@ static pfaff_status converge(step *p, pfaff_status (*improve)(step *p, double *c
         change = pfaff__larger(moved / (speed + first + p->unit / p->h + DBL_MIN), change);
         if (!pfaff__finite(p->right, p->n))
             break;
-        bool has_stalled =
-            change > before / 2 &&
-            (change < 1e-11 || run->control.reach[1] * p->h < 1e-14 * run->control.reach[0] + DBL_MIN);
+        bool has_stalled = change > before / 2 && change < 1e-11;
         if (change < DBL_EPSILON || has_stalled || (iteration > 0 && change * change < DBL_EPSILON * before))
             return PFAFF_OK;
-        if (iteration == 8 && pfaff__evaluate_with_rounding(&run->solver, p->end, NULL) == PFAFF_OK)
-            p->unit = pfaff__larger(0.01 * pfaff__position_blur(&run->solver) / DBL_EPSILON, p->unit);
+        if (iteration == 8)
+            widen_unit(p);
         before = change;
     }
     return pfaff__fail(

@@ -40,9 +40,13 @@ void pfaff__set_motors(pfaff__parser *p, pfaff_constraint *c)
         const pfaff__token *at = p->token;
         const char *name;
         pfaff__value axis = parse_axis(p, &name);
-        if (name && pfaff_system_find_constraint(p->system, name))
-            PFAFF__ERROR(p, at, "'%s' has a drive or a motor already; a drive with no 'by' is its own motor",
-                         name);
+        const pfaff_constraint *taken = name ? pfaff_system_find_constraint(p->system, name) : NULL;
+        if (taken == c && c->rows == 1) { /* it is its own motor, as without the clause */
+            count++;
+            continue;
+        }
+        if (taken)
+            PFAFF__ERROR(p, at, "'%s' has a drive or a motor already", name);
         pfaff_constraint *motor = pfaff__add_rows(p, at, name ? name : unused_name(p, c->name, "motor"), axis);
         motor->is_motor = true;
         for (size_t i = 0; i < motor->rows; i++, count++)

@@ -2,7 +2,6 @@
  *
  * Multiplying out lets the terms of a small model cancel, and makes those of a large one multiply. So it is
  * tried with several budgets, and the shortest text wins. */
-#include "pfaff_equations.h"
 #include "print/page.h"
 #include <string.h>
 
@@ -125,11 +124,11 @@ static void add_constraints(listing *l, const pfaff__sum *sums)
         pfaff__sum f = is_callback
                            ? with_callback(l, sums[RESIDUAL], pfaff__print(&l->heap, "f_callback[%zu]", k + 1))
                            : pfaff__collect(g, sums[RESIDUAL]);
-        pfaff__term relieved = {
-            1, PFAFF__NONE}; /* a motor's equation is that its prescribed row carries nothing */
+        /* A motor's equation is that its prescribed row carries nothing. */
+        pfaff__term relieved = {0};
         for (size_t i = 0; c->is_motor && i < l->system->servos.count; i++) {
             if (l->system->servos.at[i].motor == k)
-                relieved.product = pfaff__variable(g, VAR_MULTIPLIER, l->system->servos.at[i].prescribed);
+                relieved = variable(l, VAR_MULTIPLIER, l->system->servos.at[i].prescribed);
         }
         terms sides[2] = {{0}};
         if (c->is_motor) {

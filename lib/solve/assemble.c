@@ -16,6 +16,7 @@ typedef struct {
     const pfaff_system *system;
     const pfaff__assembly *assembly;
     unsigned levels;
+    bool omits_rows;
     size_t equations, unknowns;
     uint32_t *equation, *unknown, *column; /* `column` is the inverse of `unknown` */
     double *y, *guess, *base, *step, *weight, *excess, *anchor, *tangent, *spare;
@@ -35,7 +36,8 @@ static void select_levels(problem *p, unsigned levels)
     const pfaff_system *s = p->system;
     p->levels = levels;
     p->equations = p->unknowns = 0;
-    for (size_t k = 0; k < 2 * s->m + (p->assembly->is_start ? s->conditions.count : 0); k++) {
+    for (size_t k = p->omits_rows ? 2 * s->m : 0;
+         k < 2 * s->m + (p->assembly->is_start ? s->conditions.count : 0); k++) {
         unsigned wanted = k < 2 * s->m ? p->assembly->levels[k < s->m ? k : k - s->m] & levels : levels;
         if (level_of(p, k) & wanted && (k >= s->m || s->rows.at[k].kind == PFAFF_HOLONOMIC))
             p->equation[p->equations++] = (uint32_t)k;
@@ -274,6 +276,19 @@ static void nudge(problem *p, int attempt, uint64_t *seed)
     }
 }
 
+/* Far from the guess the constraints may pull against the conditions, which alone often lead straight there. */
+static bool follow_conditions(problem *p)
+{
+    for (size_t j = 0; j < p->unknowns; j++)
+        p->y[p->unknown[j]] = p->guess[p->unknown[j]];
+    p->omits_rows = true;
+    select_levels(p, p->levels);
+    bool reached = p->equations > 0 && reach_constraints(p);
+    p->omits_rows = false;
+    select_levels(p, p->levels);
+    return reached && reach_constraints(p);
+}
+
 static bool solve_levels(problem *p, unsigned levels)
 {
     select_levels(p, levels);
@@ -281,6 +296,7 @@ static bool solve_levels(problem *p, unsigned levels)
         return all_hold(p);
     bool reached = reach_constraints(p);
     remember(p, p->anchor);
+    reached = reached || (p->system->conditions.count && follow_conditions(p));
     uint64_t seed = 1;
     for (int attempt = 0; attempt < 12 && !reached; attempt++) {
         nudge(p, attempt, &seed);

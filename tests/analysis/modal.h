@@ -4,7 +4,6 @@
 
 #include "support.h"
 #include <complex.h>
-#include <pfaff_modes.h>
 
 #define G 9.81
 

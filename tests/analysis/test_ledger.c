@@ -1,7 +1,6 @@
 /* Each account of the energy ledger against a closed form. */
 #include "support.h"
 #include <glob.h>
-#include <pfaff_ledger.h>
 
 enum { ACCOUNTS = PFAFF_WORK_EDITS + 1 };
 

@@ -1,6 +1,5 @@
 /* Fits to data made from closed forms or by an integrator of the test's own, and goals with known answers. */
 #include "support.h"
-#include <pfaff_study.h>
 
 enum { SAMPLES = 120, MOST = 4 };
 

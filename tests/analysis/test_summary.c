@@ -1,6 +1,5 @@
 /* Extremes and their times against closed forms. */
 #include "support.h"
-#include <pfaff_ledger.h>
 
 enum { LEAST = -1, GREATEST = 1 };
 

@@ -1,6 +1,4 @@
 #include "support.h"
-#include <pfaff_ledger.h>
-#include <pfaff_study.h>
 
 typedef struct {
     long calls, alive, failing;

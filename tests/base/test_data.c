@@ -1,6 +1,5 @@
 /* CSV files as spreadsheets and loggers save them. */
 #include "sheet.h"
-#include <pfaff_tables.h>
 
 static pfaff_data *load_bytes(const char *bytes, size_t length)
 {

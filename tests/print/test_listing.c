@@ -1,5 +1,4 @@
 /* The call behind `pfaff equations`. The equations themselves are read back in tests/command. */
-#include "pfaff_equations.h"
 #include "support.h"
 
 static pfaff_status keep_text(void *kept, const char *text, size_t length)
