@@ -53,7 +53,11 @@ $(BUILD)/bench/%.o: tests/bench/%.c $(wildcard tests/bench/*.h) | $(AFTER_SETUP)
 $(BUILD)/bench/bench: $(BUILD)/tests/bench/bench.o $(BUILD)/bench/tuned.o $(BUILD)/bench/textbook.o $(BUILD)/libpfaff.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
-bench: $(BUILD)/bench/bench
-	@OPENBLAS_NUM_THREADS=1 $<
+$(BUILD)/bench/mechanisms: $(BUILD)/tests/bench/mechanisms.o $(BUILD)/libpfaff.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+bench: $(BUILD)/bench/bench $(BUILD)/bench/mechanisms
+	@for program in $^; do OPENBLAS_NUM_THREADS=1 $$program || exit 1; done
 
 -include $(wildcard $(BUILD)/tests/*.d $(BUILD)/tests/*/*.d)

@@ -54,7 +54,7 @@ static void add_fast_path(generation *work, pfaff__graph *g, pfaff__fast_path pa
 }
 
 /* Returns why there is none, or NULL. */
-static const char *add_variant(generation *work, const uint8_t *mode)
+static const char *add_variant(generation *work, const uint8_t *mode, const double *spares)
 {
     const pfaff_integrator *run = work->run;
     const pfaff_system *s = run->system;
@@ -62,17 +62,19 @@ static const char *add_variant(generation *work, const uint8_t *mode)
     pfaff__graph g;
     pfaff__fusion fusion;
     pfaff__graph_copy(&g, &work->job.scratch, &s->graph);
-    const char *obstacle = pfaff__fuse(&g, &run->solver, mode, work->y, run->feeds_back, &fusion);
+    const char *obstacle = pfaff__fuse(&g, &run->solver, mode, spares, work->y, run->feeds_back, &fusion);
     if (obstacle)
         return obstacle;
     variant->mode = memcpy(PFAFF__NEW(&work->code->heap, uint8_t, s->m), mode, s->m);
     variant->rank = fusion.rank;
     variant->has_spares = fusion.has_spares;
+    if (spares)
+        variant->spares = memcpy(PFAFF__NEW(&work->code->heap, double, s->m), spares, s->m * sizeof *spares);
     add_fast_path(work, &g, FAST_MOTION, fusion.motion, s->ny + 1 + s->m + pfaff__reading_count(s, false));
     add_fast_path(work, &g, FAST_CORRECTION, fusion.correction, fusion.rank ? 2 * s->n + 2 : 0);
     const pfaff__tableau *tableau = pfaff__tableau_of(run->method);
     if (fusion.has_spares || tableau->family == FAMILY_RATTLE)
-        add_fast_path(work, &g, FAST_SOLVE, pfaff__fuse_solve(&g, s, mode, &fusion), s->n + s->m + 1);
+        add_fast_path(work, &g, FAST_SOLVE, pfaff__fuse_solve(&g, s, &fusion), s->n + s->m + 1);
     const pfaff__tape *motion = &variant->tape[FAST_MOTION];
     if (tableau->family == FAMILY_EXPLICIT &&
         (motion->length - motion->fixed + 6 * s->ny) * tableau->stages <= LONGEST_STEP) {
@@ -89,13 +91,17 @@ static void add_variants(generation *work)
     const pfaff_system *s = work->run->system;
     const uint8_t *start = work->run->solver.regime.mode;
     uint8_t *mode = PFAFF__NEW(&work->job.scratch, uint8_t, s->m);
-    work->code->note = add_variant(work, start);
+    work->code->note = add_variant(work, start, NULL);
+    bool is_plain = work->code->variant_count && !work->code->variants[0].has_spares;
+    if (!is_plain && work->run->solver.regime.rank < work->run->solver.regime.holding)
+        work->code->note =
+            add_variant(work, start, pfaff__setting(&work->run->equations, VAR_CONTROL) + CONTROLS);
     for (uint8_t all = PFAFF_MODE_OFF; all <= PFAFF_MODE_HOLDING && s->contacts.count; all++) {
         memset(mode, PFAFF_MODE_HOLDING, s->m);
         for (size_t i = 0; i < s->contacts.count; i++)
             memset(mode + s->contacts.at[i].first, all, s->contacts.at[i].rows);
         if (memcmp(mode, start, s->m) != 0)
-            add_variant(work, mode);
+            add_variant(work, mode, NULL);
     }
 }
 
@@ -168,6 +174,8 @@ void pfaff__adopt_regime(pfaff_integrator *run)
     run->variant = NULL;
     for (size_t i = 0; run->code && i < run->code->variant_count; i++) {
         const pfaff__variant *variant = &run->code->variants[i];
+        if (variant->spares && run->shuns_first_spares)
+            continue;
         if (variant->rank == regime->rank && memcmp(variant->mode, regime->mode, run->system->m) == 0)
             run->variant = variant;
     }
@@ -177,7 +185,7 @@ pfaff_status pfaff__generate(pfaff_integrator *run, const double *y)
 {
     generation work = {.run = run, .y = y, .job = {.host = &run->host, .message = &run->trouble}};
     if (run->solver.regime.rank < run->solver.regime.holding && !run->is_moreau)
-        pfaff__choose_spares(run, y);
+        pfaff__flag_spares(run, y);
     work.code = run->host.allocate(run->host.allocator_user, sizeof *work.code);
     if (!work.code)
         return pfaff__fail(&run->trouble, PFAFF_E_MEMORY, "out of memory");
@@ -194,6 +202,7 @@ pfaff_status pfaff__generate(pfaff_integrator *run, const double *y)
     run->fast_block = work.work;
     run->fast_length = work.work_length;
     run->past.variant = NULL;
+    run->shuns_first_spares = false;
     pfaff__prepare_fast_work(run);
     pfaff__adopt_regime(run);
     return PFAFF_OK;

@@ -114,6 +114,15 @@ static void lend_sizes(pfaff_integrator *run, double h)
     }
 }
 
+/* The size at which a variable is rounded. One that is all noise passes that on to others. */
+static double last_place(const pfaff_integrator *run, size_t i)
+{
+    size_t n = run->system->n;
+    double blur =
+        i < 2 * n ? pfaff__smaller(run->tolerance * run->peak[i], 1e-13 * run->control.reach[i >= n]) : 0;
+    return fabs(run->y[i]) < blur ? 1e-4 * blur / DBL_EPSILON : run->y[i];
+}
+
 /* How much the rates change from one to the next of four points that lie a few units in the last place apart. A
  * jump in a force can fall in only one of the three gaps, so the median leaves it out. */
 static void probe_noise(pfaff_integrator *run, double h)
@@ -126,7 +135,7 @@ static void probe_noise(pfaff_integrator *run, double h)
         uint64_t way = run->steps;
         double shift = 32 * DBL_EPSILON * (double)(k + 1);
         for (size_t i = 0; i < ny; i++)
-            run->probe[i] = run->y[i] * (1 + shift * pfaff__scatter(&way));
+            run->probe[i] = run->y[i] + shift * pfaff__scatter(&way) * last_place(run, i);
         status = pfaff__rate_at(run, run->t - shift / 8 * fabs(run->t), run->probe, run->samples + k * ny);
     }
     run->equations.jitter = NULL;

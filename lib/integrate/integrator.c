@@ -92,7 +92,10 @@ static void allocate(void *argument)
     for (size_t i = 0; i < FOLLOWERS; i++)
         make_own(run, &run->followers[i].block, run->followers[i].bytes);
     make_own(run, &run->replay.block, run->replay.bytes);
-    make_own(run, &run->radau.block, run->radau.bytes);
+    if (run->tableau == &pfaff__radau)
+        make_own(run, &run->radau.block, run->radau.bytes);
+    else if (run->radau.block)
+        run->radau.block = pfaff__take_raw(&run->heap, run->radau.bytes, 1);
     carve(run);
 }
 

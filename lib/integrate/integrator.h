@@ -20,12 +20,13 @@ typedef struct {
     const uint8_t *mode;
     size_t rank; /* that the pivots were chosen for */
     bool has_spares;
+    const double *spares; /* by row, 1 if it is left out for good; NULL if the flags in the setting decide */
     pfaff__native fast[FAST_PATHS];
     pfaff__tape tape[FAST_PATHS];
     size_t work_at[FAST_PATHS];
 } pfaff__variant;
 
-enum { PFAFF__VARIANTS = 3 };
+enum { PFAFF__VARIANTS = 4 };
 
 /* Generated code. It is immutable, and the copies of a run share it. */
 typedef struct {
@@ -106,6 +107,7 @@ struct pfaff_integrator {
     double t, *y, *rate, *peak;
     bool started, moved; /* it has moved once it has stepped or been set */
     bool has_rate;
+    bool shuns_first_spares; /* the rows that were kept at the start are poor ones here */
     pfaff__control control;
     double *average, *last_gaps; /* in time-stepping: the solution over the last step, and the gaps in it */
 
@@ -195,6 +197,11 @@ static inline const pfaff__tableau *pfaff__tableau_of(pfaff_method method)
                                                                          : &pfaff__rk8;
 }
 
+static inline bool pfaff__has_spares(const pfaff_integrator *run)
+{
+    return run->variant && run->variant->has_spares;
+}
+
 /* code.c */
 /* For the present method and stabilization, with pivots chosen at y. A failure keeps the old code. */
 pfaff_status pfaff__generate(pfaff_integrator *run, const double *y);
@@ -218,8 +225,11 @@ bool pfaff__run_fast(pfaff_integrator *run, pfaff__fast_path path, const double 
 bool pfaff__solve_fast(pfaff_integrator *run, const double *y, double *x);
 
 /* spares.c */
-/* Chooses the rows that the fast path leaves out. */
-pfaff_status pfaff__choose_spares(pfaff_integrator *run, const double *y);
+/* Sets the flags of the rows that are best left out at y. */
+void pfaff__flag_spares(pfaff_integrator *run, const double *y);
+/* Takes the code that suits y. If that goes by the flags, they are only renewed on demand. Tells of a change.
+ */
+bool pfaff__choose_spares(pfaff_integrator *run, const double *y, bool renews);
 /* As pfaff__share_load. Returns false if LAPACK must do it. */
 bool pfaff__share_fast(pfaff_integrator *run, const double *y, double *multipliers);
 bool pfaff__spares_seem_closed(pfaff_integrator *run, const double *y);

@@ -182,8 +182,8 @@ static bool forecast(pfaff_integrator *run, double h, bool slowly)
     scale = p->is_due && p->time > run->t ? pfaff__smaller(p->time - run->t, h) : scale;
     double togo = predict(run, 0, 5 * scale, slowly, &power),
            steps = run->method == PFAFF_METHOD_RATTLE ? 8 : 1.5;
-    double span =
-        togo * exp((p->peak - p->level) / (2 * round(pfaff__larger(power / 2, 1)))); /* of the whole fall */
+    double span = togo * exp(pfaff__larger(p->peak - p->level, 0) /
+                             (2 * round(pfaff__larger(power / 2, 1)))); /* of the whole fall */
     double width = pfaff__smaller(pfaff__larger(h / 20, 2e-3 * span), 2e-2 * span),
            notice = steps * h + 4 * width;
     if (!(togo < notice))
@@ -204,7 +204,7 @@ static bool forecast(pfaff_integrator *run, double h, bool slowly)
 static void plan(pfaff_integrator *run, double h)
 {
     pfaff__passage *p = &run->passage;
-    bool has_spares = run->variant && run->variant->has_spares;
+    bool has_spares = pfaff__has_spares(run);
     bool is_ahead = has_spares && p->is_near
                         ? forecast(run, h, true)
                         : forecast(run, h, false) && (!has_spares || forecast(run, h, true));

@@ -13,7 +13,7 @@ typedef struct {
     double time, width, expires; /* of the crossing, of the zone to either side (or 0), and of being near */
 
     /* Logarithms of the regularity. The two engines measure it in different units. */
-    double found, level, peak, when_chosen;
+    double found, level, peak, other_peak, when_chosen;
     bool found_is_fast, is_fast;
     unsigned misses; /* steps in a row at which it could not be told */
 } pfaff__passage;

@@ -1,6 +1,8 @@
 /* How far the rows are from losing rank, followed from step to step. It comes free with the projection. */
 #include "integrate/integrator.h"
 
+enum { MOST_MISSES = 64 };
+
 double pfaff__log_regularity(pfaff_integrator *run, const double *y, bool is_slow)
 {
     size_t n = run->system->n;
@@ -43,38 +45,46 @@ pfaff_status pfaff__check_foreseen(pfaff_integrator *run, const double *y)
                : PFAFF_OK;
 }
 
-/* In the units of the engine that it began with, for as long as that can tell. */
-static double measure(pfaff_integrator *run)
+/* By the fast path, unless there is none or it has failed for long. */
+static void choose_engine(pfaff_integrator *run)
 {
-    enum { MOST_MISSES = 64 };
     pfaff__passage *p = &run->passage;
-    if (!p->has_peak)
-        p->is_fast = run->variant && p->misses == 0;
-    double found = p->found_is_fast == p->is_fast && !isnan(p->found)
-                       ? p->found
-                       : pfaff__log_regularity(run, run->y, !p->is_fast);
-    if (run->variant && run->variant->has_spares && !(p->has_peak && found >= p->when_chosen - 1)) {
-        pfaff__choose_spares(run, run->y);
-        found = p->when_chosen = pfaff__log_regularity(run, run->y, !p->is_fast);
+    bool is_fast = run->variant && p->misses < MOST_MISSES;
+    if (!p->has_peak) {
+        p->peak = -INFINITY;
+        p->other_peak = pfaff__has_spares(run) ? pfaff__log_regularity(run, run->y, true) : -INFINITY;
+    } else if (is_fast != p->is_fast) {
+        double peak = p->peak;
+        p->peak = p->other_peak;
+        p->other_peak = peak;
     }
-    p->misses = isfinite(found) ? 0 : p->misses + 1;
-    p->has_peak = p->has_peak && p->misses < MOST_MISSES;
-    return found;
+    p->is_fast = is_fast;
 }
 
 void pfaff__note_regularity(pfaff_integrator *run)
 {
     pfaff__passage *p = &run->passage;
-    if (pfaff__is_blurred(p, run->t) || !(run->projects || (run->variant && run->variant->has_spares)))
+    if (pfaff__is_blurred(p, run->t) || !(run->projects || pfaff__has_spares(run) || run->shuns_first_spares))
         return;
     run->equations.setting[0] = run->t;
-    double chosen = p->when_chosen, found = measure(run);
-    p->is_falling = !p->has_peak || p->when_chosen != chosen ||
+    choose_engine(run);
+    double found = p->found_is_fast == p->is_fast && !isnan(p->found)
+                       ? p->found
+                       : pfaff__log_regularity(run, run->y, !p->is_fast);
+    bool has_sunk = !(found >= p->when_chosen - 1);
+    bool has_changed = (run->shuns_first_spares || (has_sunk && pfaff__has_spares(run))) &&
+                       pfaff__choose_spares(run, run->y, has_sunk);
+    if (has_changed) {
+        choose_engine(run);
+        found = p->when_chosen = pfaff__log_regularity(run, run->y, !p->is_fast);
+    }
+    p->is_falling = !p->has_peak || has_changed ||
                     !(found >= p->peak - 1 || found >= p->level - (found < p->peak - 7 ? 0 : 0.3));
+    p->has_peak = true;
+    p->misses = isfinite(found) && p->misses < MOST_MISSES ? 0 : p->misses + (p->misses < MOST_MISSES);
     if (!isfinite(found))
         return;
-    p->peak = p->has_peak ? pfaff__larger(found, p->peak) : found;
-    p->when_chosen = pfaff__larger(found, p->when_chosen);
-    p->has_peak = true;
+    p->peak = pfaff__larger(p->peak, found);
+    p->when_chosen = pfaff__larger(p->when_chosen, found);
     p->level = found;
 }

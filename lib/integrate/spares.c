@@ -1,27 +1,44 @@
-/* Redundant rows on the fast path. Its code can leave out any rows, so the spare ones are chosen in numbers,
- * and chosen anew as the mechanism moves. The load is shared only when the multipliers are read. */
+/* Redundant rows on the fast path. One piece of code leaves out the rows that were spare at the start, and
+ * costs what the model would without them. Where the others come to depend on each other, a second one takes
+ * over, which can leave out any rows. The load is shared only when the multipliers are read. */
 #include "integrate/integrator.h"
 #include <cblas.h>
 #include <string.h>
 
-static double *spare_flags(const pfaff_integrator *run)
+static const double *spare_flags(const pfaff_integrator *run)
 {
-    return pfaff__setting(&run->equations, VAR_CONTROL) + CONTROLS;
+    return run->variant->spares ? run->variant->spares
+                                : pfaff__setting(&run->equations, VAR_CONTROL) + CONTROLS;
 }
 
-pfaff_status pfaff__choose_spares(pfaff_integrator *run, const double *y)
+void pfaff__flag_spares(pfaff_integrator *run, const double *y)
 {
     pfaff__solver *solver = &run->solver;
-    pfaff_status status = pfaff__evaluate_motion(&run->equations, y, false);
-    if (status != PFAFF_OK)
-        return status;
-    size_t rank = pfaff__order_rows(solver, solver->regime.rank);
-    for (size_t j = 0; j < solver->regime.holding && rank == solver->regime.rank; j++)
-        spare_flags(run)[solver->order[j] - 1] = j >= rank;
-    return PFAFF_OK;
+    double *flags = pfaff__setting(&run->equations, VAR_CONTROL) + CONTROLS;
+    if (pfaff__evaluate_motion(&run->equations, y, false) != PFAFF_OK)
+        return;
+    pfaff__order_rows(solver, solver->regime.rank);
+    for (size_t j = 0; j < solver->regime.holding; j++)
+        flags[solver->order[j] - 1] = j >= solver->regime.rank;
 }
 
-/* `stress` has n values of scratch before it. What is rounding would grow with the ratio of the rows. */
+bool pfaff__choose_spares(pfaff_integrator *run, const double *y, bool renews)
+{
+    bool shunned = run->shuns_first_spares;
+    run->shuns_first_spares = false;
+    pfaff__adopt_regime(run);
+    if (!pfaff__has_spares(run))
+        return false;
+    run->shuns_first_spares =
+        run->variant->spares && !(pfaff__log_regularity(run, y, false) > (shunned ? -2 : -3));
+    pfaff__adopt_regime(run);
+    renews = (renews || !shunned) && pfaff__has_spares(run) && !run->variant->spares;
+    if (renews)
+        pfaff__flag_spares(run, y);
+    return renews || shunned != run->shuns_first_spares;
+}
+
+/* What is rounding would grow with the ratio of the rows. */
 static bool find_stress(pfaff_integrator *run, const double *y, size_t row, double *stress)
 {
     const pfaff_system *s = run->system;

@@ -158,10 +158,10 @@ static pfaff_status approve(pfaff_integrator *run, double t, double *y, bool may
     if (status == PFAFF_OK)
         status = run->is_moreau ? pfaff__begin_moreau(run, t, y, run->probe_rate)
                                 : pfaff__enter_regime(run, t, y, run->probe_rate);
+    if (status == PFAFF_OK && !run->is_moreau && run->solver.regime.rank < run->solver.regime.holding)
+        pfaff__choose_spares(run, y, true);
     if (status != PFAFF_OK || (run->code && (!may_generate || run->is_moreau || run->solver.regime.sliding)))
         return status;
-    if (run->variant && run->variant->has_spares)
-        pfaff__choose_spares(run, y);
     bool sound = pfaff__run_fast(run, FAST_MOTION, y, run->fast_results, s->ny) &&
                  pfaff__finite(run->fast_results, s->ny);
     return sound ? PFAFF_OK : pfaff__generate(run, y);
@@ -171,6 +171,7 @@ static pfaff_status approve(pfaff_integrator *run, double t, double *y, bool may
 static void forget(pfaff_integrator *run)
 {
     const pfaff_system *s = run->system;
+    run->shuns_first_spares = false;
     memset(run->peak, 0, s->ny * sizeof *run->peak);
     memset(run->control.reach, 0, sizeof run->control.reach);
     memset(run->average, 0, (s->n + s->m) * sizeof *run->average);
@@ -185,6 +186,7 @@ static void begin_anew(pfaff_integrator *run)
     run->steps = run->rejected = run->evaluations = run->pivoted = run->unsettled = run->events.total = 0;
     run->jacobians = run->implicit_steps = run->passages = 0;
     run->stiff_since = NAN;
+    memset(run->noise, 0, run->system->ny * sizeof *run->noise);
     run->tableau = pfaff__tableau_of(run->method);
     run->worst_residual = 0;
     run->moved = false;

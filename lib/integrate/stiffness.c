@@ -60,10 +60,12 @@ static uint64_t review_explicit(pfaff_integrator *run, double h)
 {
     pfaff__stiffness *s = &run->control.stiffness;
     bool was_strained = s->is_strained;
-    s->is_strained = fastest_rate(run, h) * h > 0.55 * STABILITY;
+    double reach = fastest_rate(run, h) * h; /* for a motion that is not stiff, about 5 tolerance^(1/8) */
+    s->is_strained =
+        reach > pfaff__smaller(pfaff__larger(20 * pow(run->tolerance, 0.125), 1), 0.55 * STABILITY);
     if (s->is_strained && !was_strained)
         return SECOND_LOOK;
-    if (s->is_strained && isnan(run->stiff_since))
+    if (reach > 0.55 * STABILITY && isnan(run->stiff_since))
         run->stiff_since = run->t;
     if (s->is_strained && run->method == PFAFF_METHOD_AUTO && run->radau.block) {
         switch_to(run, &pfaff__radau);
@@ -79,8 +81,10 @@ static uint64_t review_implicit(pfaff_integrator *run, double h)
     pfaff__stiffness *s = &run->control.stiffness;
     h = pfaff__larger(h, run->control.next / 2);
     double strain = fastest_rate(run, h) * h / STABILITY, cost = relative_cost(run);
-    if (strain >= cost)
+    if (strain >= cost) {
+        run->stiff_since = isnan(run->stiff_since) ? run->t : run->stiff_since;
         return IMPLICIT_REVIEW;
+    }
     switch_to(run, &pfaff__rk8);
     run->control.next *= pfaff__smaller(1, 1 / strain);
     s->is_strained = false;

@@ -394,6 +394,9 @@ const char *pfaff__eliminate(pfaff__graph *g, const pfaff__equations *e, const u
     const char *obstacle = attempt(&k, false);
     if (obstacle)
         obstacle = attempt(&k, true);
+    double usual = obstacle ? 0 : value_of(&k, factors->regularity);
+    if (usual > 0)
+        factors->regularity = pfaff__scale(g, 1 / usual, factors->regularity);
     pfaff__give_back(k.heap, k.values.at);
     return obstacle;
 }

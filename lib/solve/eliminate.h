@@ -22,7 +22,7 @@ typedef struct {
     PFAFF__LIST(pfaff__pivot) pivots;
     PFAFF__LIST(pfaff__link) links;
     pfaff__node margin;     /* positive wherever the pivots can be trusted */
-    pfaff__node regularity; /* positive, and falls to zero as the rows lose rank */
+    pfaff__node regularity; /* 1 at the start, and falls to zero as the rows lose rank */
     bool has_spares;        /* given: the flags in the setting leave rows out */
 } pfaff__factors;
 

@@ -82,12 +82,11 @@ static pfaff__node *fuse_correction(pfaff__graph *g, const pfaff_system *s, cons
     return correction;
 }
 
-pfaff__node *pfaff__fuse_solve(pfaff__graph *g, const pfaff_system *s, const uint8_t *mode,
-                               const pfaff__fusion *fusion)
+pfaff__node *pfaff__fuse_solve(pfaff__graph *g, const pfaff_system *s, const pfaff__fusion *fusion)
 {
     pfaff__node *x = PFAFF__NEW(g->heap, pfaff__node, s->n + s->m + 1);
     for (size_t i = 0; i < s->n + s->m; i++) {
-        if (i < s->n || (mode[i - s->n] == PFAFF_MODE_HOLDING && !is_empty(s, i - s->n)))
+        if (i < s->n || (fusion->used[i - s->n] == PFAFF_MODE_HOLDING && !is_empty(s, i - s->n)))
             x[i] = pfaff__variable(g, VAR_STATE, s->states.count + i);
     }
     pfaff__substitute(g, &fusion->factors, x);
@@ -110,8 +109,8 @@ static bool feels_sharing(const pfaff__graph *g, const pfaff_system *s, const ui
     return uses & USES(VAR_MULTIPLIER) || s->frictions.count;
 }
 
-const char *pfaff__fuse(pfaff__graph *g, const pfaff__solver *solver, const uint8_t *mode, const double *y,
-                        bool feedback, pfaff__fusion *fusion)
+const char *pfaff__fuse(pfaff__graph *g, const pfaff__solver *solver, const uint8_t *mode, const double *spares,
+                        const double *y, bool feedback, pfaff__fusion *fusion)
 {
     const pfaff_system *s = solver->e->system;
     if (s->has_callbacks)
@@ -129,11 +128,15 @@ const char *pfaff__fuse(pfaff__graph *g, const pfaff__solver *solver, const uint
     if (fusion->has_spares && (!is_present || feels_sharing(g, s, mode)))
         return "contacts or events feel how dependent rows share their load, so LAPACK solves them";
     fusion->rank = fusion->has_spares ? solver->regime.rank : fusion->rank;
-    fusion->factors.has_spares = fusion->has_spares;
-    const char *obstacle = pfaff__eliminate(g, solver->e, mode, y, &fusion->factors);
+    fusion->factors.has_spares = fusion->has_spares && !spares;
+    uint8_t *used = PFAFF__NEW(g->heap, uint8_t, s->m);
+    for (size_t k = 0; k < s->m; k++)
+        used[k] = spares && spares[k] != 0 ? PFAFF_MODE_OFF : mode[k];
+    fusion->used = used;
+    const char *obstacle = pfaff__eliminate(g, solver->e, used, y, &fusion->factors);
     if (obstacle)
         return obstacle;
-    fusion->motion = fuse_motion(g, s, &fusion->factors, mode, feedback);
+    fusion->motion = fuse_motion(g, s, &fusion->factors, used, feedback);
     fusion->correction = fuse_correction(g, s, &fusion->factors);
     return NULL;
 }

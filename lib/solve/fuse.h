@@ -11,18 +11,19 @@ typedef struct {
     pfaff__node
         *correction; /* the changes of q and q', the margin (as pfaff__solve_correction), the regularity */
     size_t rank;
-    bool has_spares; /* then the multipliers are only one sharing of the load */
+    bool has_spares;     /* then the multipliers are only one sharing of the load */
+    const uint8_t *used; /* the modes, with rows that are left out for good as off */
     pfaff__factors factors;
 } pfaff__fusion;
 
 /* Returns why there is no such graph for these modes, or NULL. `g` is a copy of the system's graph, and y an
- * assembled state. Baumgarte's terms are only there with `feedback`. */
-const char *pfaff__fuse(pfaff__graph *g, const pfaff__solver *solver, const uint8_t *mode, const double *y,
-                        bool feedback, pfaff__fusion *fusion);
+ * assembled state. Baumgarte's terms are only there with `feedback`. Dependent rows are left out as `spares`
+ * flags them, or with NULL as the setting does. */
+const char *pfaff__fuse(pfaff__graph *g, const pfaff__solver *solver, const uint8_t *mode, const double *spares,
+                        const double *y, bool feedback, pfaff__fusion *fusion);
 
 /* As pfaff__back_substitute, for n + m values that follow y in memory; and then the margin. */
-pfaff__node *pfaff__fuse_solve(pfaff__graph *g, const pfaff_system *s, const uint8_t *mode,
-                               const pfaff__fusion *fusion);
+pfaff__node *pfaff__fuse_solve(pfaff__graph *g, const pfaff_system *s, const pfaff__fusion *fusion);
 
 /* Nodes to stand in for variables, by kind and index. Kinds with no table stay. */
 typedef struct {

@@ -1,10 +1,7 @@
 /* Times pfaff beside two baselines at equal measured error. doc/benchmarks.md gives the method. */
 #include "../pendulum.h"
+#include "timing.h"
 #include "workload.h"
-#include <pfaff.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <time.h>
 
 #define TARGET 1e-8
 
@@ -24,32 +21,6 @@ static const char ten_links[] = "const N = 10\n"
                                 "end\n"
                                 "constraint guide: p[N].x = sum(i in 1..N, sin(0.3 + 0.1*(i - 1)))\n"
                                 "output tip = p[N].y\n";
-
-static double clock_seconds(clockid_t clock)
-{
-    struct timespec now;
-    (void)clock_gettime(clock, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-static void require(int failed, const char *what)
-{
-    if (failed) {
-        (void)fprintf(stderr, "bench: %s\n", what);
-        exit(1);
-    }
-}
-
-static pfaff_integrator *start(pfaff_status (*construct)(pfaff_system **, const char *, pfaff_context *),
-                               const char *model)
-{
-    pfaff_system *system = NULL;
-    pfaff_integrator *run = NULL;
-    require(construct(&system, model, NULL) || pfaff_integrator_create(&run, system, NULL), model);
-    pfaff_system_free(system);
-    require(pfaff_integrator_start(run), pfaff_integrator_message(run));
-    return run;
-}
 
 static pfaff_stabilization stabilization;
 

@@ -1,0 +1,36 @@
+/* What the benchmark programs share. */
+#ifndef PFAFF_BENCH_TIMING_H
+#define PFAFF_BENCH_TIMING_H
+
+#include <pfaff.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+static inline double clock_seconds(clockid_t clock)
+{
+    struct timespec now;
+    (void)clock_gettime(clock, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+static inline void require(int failed, const char *what)
+{
+    if (failed) {
+        (void)fprintf(stderr, "bench: %s\n", what);
+        exit(1);
+    }
+}
+
+static inline pfaff_integrator *start(pfaff_status (*construct)(pfaff_system **, const char *, pfaff_context *),
+                                      const char *model)
+{
+    pfaff_system *system = NULL;
+    pfaff_integrator *run = NULL;
+    require(construct(&system, model, NULL) || pfaff_integrator_create(&run, system, NULL), model);
+    pfaff_system_free(system);
+    require(pfaff_integrator_start(run), pfaff_integrator_message(run));
+    return run;
+}
+
+#endif
