@@ -73,7 +73,10 @@ static const char *add_variant(generation *work, const uint8_t *mode, const doub
     add_fast_path(work, &g, FAST_MOTION, fusion.motion, s->ny + 1 + s->m + pfaff__reading_count(s, false));
     add_fast_path(work, &g, FAST_CORRECTION, fusion.correction, fusion.rank ? 2 * s->n + 2 : 0);
     const pfaff__tableau *tableau = pfaff__tableau_of(run->method);
-    if (fusion.has_spares || tableau->family == FAMILY_RATTLE)
+    pfaff__nodes stand_ins = spares ? pfaff__fuse_stand_ins(&g, s, mode, &fusion) : (pfaff__nodes){0};
+    if (stand_ins.count)
+        add_fast_path(work, &g, FAST_STAND_INS, stand_ins.at, stand_ins.count);
+    if ((fusion.has_spares && !stand_ins.count) || tableau->family == FAMILY_RATTLE)
         add_fast_path(work, &g, FAST_SOLVE, pfaff__fuse_solve(&g, s, &fusion), s->n + s->m + 1);
     const pfaff__tape *motion = &variant->tape[FAST_MOTION];
     if (tableau->family == FAMILY_EXPLICIT &&

@@ -38,30 +38,37 @@ bool pfaff__choose_spares(pfaff_integrator *run, const double *y, bool renews)
     return renews || shunned != run->shuns_first_spares;
 }
 
-/* What is rounding would grow with the ratio of the rows. */
-static bool find_stress(pfaff_integrator *run, const double *y, size_t row, double *stress)
+/* The multipliers that stand in for a unit one in each spare row. Returns how many rows those are. */
+static size_t find_stand_ins(pfaff_integrator *run, const double *y, uint32_t *rows, double *columns)
 {
     const pfaff_system *s = run->system;
-    const double *norm = run->solver.row_norm;
-    double *x = memset(run->solver.vector[0], 0, (s->n + s->m) * sizeof *x);
-    for (size_t at = s->jacobian.first.at[row]; at < s->jacobian.first.at[row + 1]; at++)
-        x[s->jacobian.column.at[at]] = run->equations.jacobian[at];
-    if (!pfaff__solve_fast(run, y, x))
-        return false;
-    for (size_t k = 0; k < s->m; k++) {
-        stress[k] = fabs(x[s->n + k]) * norm[k] > 1e-13 * norm[row] ? -x[s->n + k] : 0;
-        if (fabs(stress[k]) > 1e6)
-            return false;
+    size_t count = 0;
+    for (uint32_t k = 0; k < s->m; k++) {
+        if (spare_flags(run)[k] != 0 && run->solver.regime.mode[k] == PFAFF_MODE_HOLDING)
+            rows[count++] = k;
     }
-    stress[row] = 1;
-    return true;
+    if (count * s->m >= pfaff__solver_square(s))
+        return 0;
+    if (pfaff__run_fast(run, FAST_STAND_INS, y, columns, count * s->m))
+        return count;
+    for (size_t j = 0; j < count; j++) {
+        double *x = memset(run->solver.vector[0], 0, (s->n + s->m) * sizeof *x);
+        for (size_t at = s->jacobian.first.at[rows[j]]; at < s->jacobian.first.at[rows[j] + 1]; at++)
+            x[s->jacobian.column.at[at]] = run->equations.jacobian[at];
+        if (!pfaff__solve_fast(run, y, x))
+            return 0;
+        memcpy(columns + j * s->m, x + s->n, s->m * sizeof *x);
+    }
+    return count;
 }
 
-static void take_out(const double *stresses, size_t count, size_t m, double *values)
+/* Twice, since once loses digits (Gram and Schmidt). */
+static void take_out(pfaff__solver *solver, const double *stresses, size_t count, double *values)
 {
-    for (size_t j = 0; j < 2 * count; j++) {
-        const double *unit = stresses + j % count * m;
-        cblas_daxpy((int)m, -cblas_ddot((int)m, unit, 1, values, 1), unit, 1, values, 1);
+    int m = (int)solver->e->system->m;
+    for (int pass = 0; pass < 2 && count > 0; pass++) {
+        cblas_dgemv(CblasColMajor, CblasTrans, m, (int)count, 1, stresses, m, values, 1, 0, solver->vector[0], 1);
+        cblas_dgemv(CblasColMajor, CblasNoTrans, m, (int)count, -1, stresses, m, solver->vector[0], 1, 1, values, 1);
     }
 }
 
@@ -69,23 +76,29 @@ bool pfaff__share_fast(pfaff_integrator *run, const double *y, double *multiplie
 {
     const pfaff_system *s = run->system;
     pfaff__solver *solver = &run->solver;
+    const uint32_t *first = s->jacobian.first.at;
+    double *norm = solver->row_norm, *stresses = solver->second;
     pfaff__evaluate(&run->equations, PROGRAM_ROWS, y);
     for (size_t k = 0; k < s->m; k++)
-        solver->row_norm[k] = pfaff__length(run->equations.jacobian + s->jacobian.first.at[k],
-                                            s->jacobian.first.at[k + 1] - s->jacobian.first.at[k]);
-    size_t count = 0;
-    for (size_t k = 0; k < s->m; k++) {
-        if (spare_flags(run)[k] == 0 || solver->regime.mode[k] != PFAFF_MODE_HOLDING ||
-            solver->regime.vanishing[k])
+        norm[k] = pfaff__length(run->equations.jacobian + first[k], first[k + 1] - first[k]);
+    size_t spares = find_stand_ins(run, y, solver->indices, stresses), count = 0;
+    for (size_t j = 0; j < spares; j++) {
+        size_t row = solver->indices[j];
+        if (solver->regime.vanishing[row])
             continue;
-        double *stress = solver->second + count * s->m;
-        if ((count + 1) * s->m > pfaff__solver_square(s) || !find_stress(run, y, k, stress))
-            return false;
-        take_out(solver->second, count++, s->m, stress);
+        double *stress = stresses + count * s->m;
+        for (size_t k = 0; k < s->m; k++) { /* what is rounding would grow with the ratio of the rows */
+            double part = stresses[j * s->m + k];
+            if (!(fabs(part) <= 1e6))
+                return false;
+            stress[k] = fabs(part) * norm[k] > 1e-13 * norm[row] ? -part : 0;
+        }
+        stress[row] = 1;
+        take_out(solver, stresses, count++, stress);
         cblas_dscal((int)s->m, 1 / pfaff__length(stress, s->m), stress, 1);
     }
-    take_out(solver->second, count, s->m, multipliers);
-    return true;
+    take_out(solver, stresses, count, multipliers);
+    return spares > 0;
 }
 
 bool pfaff__spares_seem_closed(pfaff_integrator *run, const double *y)

@@ -94,6 +94,27 @@ pfaff__node *pfaff__fuse_solve(pfaff__graph *g, const pfaff_system *s, const pfa
     return x;
 }
 
+pfaff__nodes pfaff__fuse_stand_ins(pfaff__graph *g, const pfaff_system *s, const uint8_t *mode, const pfaff__fusion *fusion)
+{
+    enum { LONGEST = 50000 };
+    pfaff__nodes list = {0};
+    pfaff__node *x = PFAFF__NEW(g->heap, pfaff__node, s->n + s->m);
+    for (size_t k = 0, length = 0; k < s->m; k++) {
+        if (mode[k] != PFAFF_MODE_HOLDING || fusion->used[k] == mode[k])
+            continue;
+        if ((length += fusion->factors.links.count + s->m) > LONGEST)
+            return (pfaff__nodes){0};
+        memset(x, 0, (s->n + s->m) * sizeof *x);
+        for (size_t at = s->jacobian.first.at[k]; at < s->jacobian.first.at[k + 1]; at++)
+            x[s->jacobian.column.at[at]] = s->results[PROGRAM_ROWS].at[at];
+        pfaff__substitute(g, &fusion->factors, x);
+        for (size_t j = 0; j < s->m; j++)
+            PFAFF__PUSH(g->heap, list, x[s->n + j]);
+    }
+    PFAFF__PUSH(g->heap, list, fusion->factors.margin);
+    return list;
+}
+
 /* The fast path shares the load only when it is read, so nothing within a step may depend on the sharing. */
 static bool feels_sharing(const pfaff__graph *g, const pfaff_system *s, const uint8_t *mode)
 {
