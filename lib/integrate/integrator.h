@@ -11,8 +11,8 @@ typedef enum {
     FAST_MOTION,     /* see pfaff__fusion */
     FAST_CORRECTION, /* likewise */
     FAST_STEP,       /* all the stages of a step: see pfaff__step_nodes */
-    FAST_SOLVE, /* see pfaff__fuse_solve */
-    FAST_STAND_INS, /* see pfaff__fuse_stand_ins */
+    FAST_SOLVE,      /* see pfaff__fuse_solve */
+    FAST_STAND_INS,  /* see pfaff__fuse_stand_ins */
     FAST_PATHS
 } pfaff__fast_path;
 

@@ -67,8 +67,10 @@ static void take_out(pfaff__solver *solver, const double *stresses, size_t count
 {
     int m = (int)solver->e->system->m;
     for (int pass = 0; pass < 2 && count > 0; pass++) {
-        cblas_dgemv(CblasColMajor, CblasTrans, m, (int)count, 1, stresses, m, values, 1, 0, solver->vector[0], 1);
-        cblas_dgemv(CblasColMajor, CblasNoTrans, m, (int)count, -1, stresses, m, solver->vector[0], 1, 1, values, 1);
+        cblas_dgemv(CblasColMajor, CblasTrans, m, (int)count, 1, stresses, m, values, 1, 0, solver->vector[0],
+                    1);
+        cblas_dgemv(CblasColMajor, CblasNoTrans, m, (int)count, -1, stresses, m, solver->vector[0], 1, 1,
+                    values, 1);
     }
 }
 

@@ -94,7 +94,8 @@ pfaff__node *pfaff__fuse_solve(pfaff__graph *g, const pfaff_system *s, const pfa
     return x;
 }
 
-pfaff__nodes pfaff__fuse_stand_ins(pfaff__graph *g, const pfaff_system *s, const uint8_t *mode, const pfaff__fusion *fusion)
+pfaff__nodes pfaff__fuse_stand_ins(pfaff__graph *g, const pfaff_system *s, const uint8_t *mode,
+                                   const pfaff__fusion *fusion)
 {
     enum { LONGEST = 50000 };
     pfaff__nodes list = {0};

@@ -25,9 +25,10 @@ const char *pfaff__fuse(pfaff__graph *g, const pfaff__solver *solver, const uint
 /* As pfaff__back_substitute, for n + m values that follow y in memory; and then the margin. */
 pfaff__node *pfaff__fuse_solve(pfaff__graph *g, const pfaff_system *s, const pfaff__fusion *fusion);
 
-/* For each row that is left out for good, the m multipliers that push as a unit one of its own would; and then the
- * margin. The list is empty if the code would be too long. */
-pfaff__nodes pfaff__fuse_stand_ins(pfaff__graph *g, const pfaff_system *s, const uint8_t *mode, const pfaff__fusion *fusion);
+/* For each row that is left out for good, the m multipliers that push as a unit one of its own would; and then
+ * the margin. The list is empty if the code would be too long. */
+pfaff__nodes pfaff__fuse_stand_ins(pfaff__graph *g, const pfaff_system *s, const uint8_t *mode,
+                                   const pfaff__fusion *fusion);
 
 /* Nodes to stand in for variables, by kind and index. Kinds with no table stay. */
 typedef struct {

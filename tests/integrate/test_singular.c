@@ -6,7 +6,8 @@ static const char parallelogram[] =
     "param w = 7, a0 = 90 deg, torque = 0, error = 0\ncoord x1, y1, x2, y2\nstart x1 = cos(a0)\n"
     "guess y1 = sin(a0), x2 = 2 + cos(a0), y2 = sin(a0)\n"
     "guess x1' = -w*sin(a0), y1' = w*cos(a0), x2' = -w*sin(a0), y2' = w*cos(a0)\n"
-    "lagrangian (x1'^2 + y1'^2)/2 + 3*(x2'^2 + y2'^2)/2 - 9.81*(y1 + 3*y2)\nforce torque*[-y1, x1] on [x1, y1]\n"
+    "lagrangian (x1'^2 + y1'^2)/2 + 3*(x2'^2 + y2'^2)/2 - 9.81*(y1 + 3*y2)\nforce torque*[-y1, x1] on [x1, "
+    "y1]\n"
     "constraint first: x1^2 + y1^2 = 1\nconstraint second: (x2 - 2)^2 + y2^2 = 1\n"
     "constraint coupler: (x2 - x1)^2 + (y2 - y1)^2 = (2 + error)^2\noutput height = y2\n";
 static const char pendulum[] = "param w = 7, a0 = 90 deg, torque = 0\ncoord a\nstart a = a0, a' = w\n"
@@ -21,13 +22,16 @@ static const struct {
      "body rod: mass 1, at rot(a)*[1, 0] + rot(b)*[0.5, 0], inertia 1/12, turned b\n"
      "constraint guide: sin(a) + sin(b) = 0\noutput height = -sin(b)\n",
      "cos(a)",
-     "param w = 4\ncoord a\nstart a = 1, a' = w\nlagrangian (1/3 + sin(a)^2)*a'^2 - 9.81*sin(a)\noutput height = sin(a)\n"},
-    {"param w = 7\ncoord x, y, p, a[0..2]\nstart p = 0, a[0] = 1, a[0]' = w\nguess a[1] = 1, a[2] = 1, x = 1.5, y = 1\n"
+     "param w = 4\ncoord a\nstart a = 1, a' = w\nlagrangian (1/3 + sin(a)^2)*a'^2 - 9.81*sin(a)\noutput height "
+     "= sin(a)\n"},
+    {"param w = 7\ncoord x, y, p, a[0..2]\nstart p = 0, a[0] = 1, a[0]' = w\nguess a[1] = 1, a[2] = 1, x = "
+     "1.5, y = 1\n"
      "gravity [0, -9.81]\nbody bar: mass 2, at [x, y], inertia 1, turned p\nfor i in 0..2\n"
      "body crank[i]: mass 1 + i, at [i, 0] + rot(a[i])*[0.5, 0]\n"
      "constraint pin[i]: [i, 0] + rot(a[i])*[1, 0] = [x, y] + rot(p)*[i - 1, 0]\nend\noutput height = y\n",
      "sin(a[0])",
-     "param w = 7\ncoord a\nstart a = 1, a' = w\nlagrangian 1.75*a'^2 - 5*9.81*sin(a)\noutput height = sin(a)\n"},
+     "param w = 7\ncoord a\nstart a = 1, a' = w\nlagrangian 1.75*a'^2 - 5*9.81*sin(a)\noutput height = "
+     "sin(a)\n"},
 };
 
 static void linkages_keep_their_branch(void **state)
@@ -35,8 +39,11 @@ static void linkages_keep_their_branch(void **state)
     static const struct {
         pfaff_method method;
         double tolerance, step, within;
-    } ways[] = {{PFAFF_METHOD_AUTO, 1e-8, 0, 2e-4},  {PFAFF_METHOD_AUTO, 1e-12, 0, 1e-7},   {PFAFF_METHOD_RADAU, 1e-8, 0, 1e-5},
-                {PFAFF_METHOD_RK4, 1e-8, 2e-3, 1e-4}, {PFAFF_METHOD_RATTLE, 1e-8, 1e-3, 2e-2}};
+    } ways[] = {{PFAFF_METHOD_AUTO, 1e-8, 0, 2e-4},
+                {PFAFF_METHOD_AUTO, 1e-12, 0, 1e-7},
+                {PFAFF_METHOD_RADAU, 1e-8, 0, 1e-5},
+                {PFAFF_METHOD_RK4, 1e-8, 2e-3, 1e-4},
+                {PFAFF_METHOD_RATTLE, 1e-8, 1e-3, 2e-2}};
     uint64_t seed = 5;
     for (size_t k = 0; k < 2 * COUNT(pairs) * COUNT(ways); k++) {
         size_t i = k % COUNT(pairs), j = k / COUNT(pairs) % COUNT(ways);
@@ -86,7 +93,8 @@ static void the_loads_are_right_up_to_the_crossing(void **state)
         static const double offsets[] = {-1e-2, -1e-4, -1e-6, 1e-5, 1e-3};
         for (size_t k = 0; k < COUNT(offsets); k++) {
             advance(run, crossing + offsets[k]);
-            double y = get(run, "y1"), speed = hypot(get(run, "x1'"), get(run, "y1'")), load = -3.0 * torque / (16 * y);
+            double y = get(run, "y1"), speed = hypot(get(run, "x1'"), get(run, "y1'")),
+                   load = -3.0 * torque / (16 * y);
             assert_near(get(run, "lambda(coupler)"), load, 1e-6 + 1e-4 * fabs(load));
             if (!torque)
                 assert_near(get(run, "lambda(first)"), -(speed * speed - 9.81 * y) / 2, 1e-6);
@@ -137,7 +145,8 @@ static void a_near_miss_is_followed_and_not_jumped(void **state)
 
 static void a_drive_stops_at_a_dead_point(void **state)
 {
-    pfaff_integrator *run = run_of("coord a, x\nguess a = 1.5\nkinetic (a'^2 + x'^2)/2\nconstraint crank: x = cos(a)\ndrive x = t\n");
+    pfaff_integrator *run = run_of(
+        "coord a, x\nguess a = 1.5\nkinetic (a'^2 + x'^2)/2\nconstraint crank: x = cos(a)\ndrive x = t\n");
     assert_true(pfaff_integrator_advance(run, 2) < 0);
     assert_near(pfaff_integrator_time(run), 1, 1e-6);
     pfaff_integrator_free(run);
