@@ -92,7 +92,7 @@ int check_command(const arguments *a)
     census c = {.s = &s};
     if (status == 0 && !(c.groups = find_groups(&s, &c.group_count)))
         status = complain(EXIT_RUN_FAILED, "out of memory");
-    if (status == 0) {
+    if (c.groups) {
         for (size_t i = 0; i < pfaff_system_constraint_count(s.system); i++) {
             const pfaff_constraint *constraint = pfaff_system_constraint(s.system, i);
             c.by_kind[pfaff_constraint_kind_of(constraint)] += pfaff_constraint_rows(constraint);

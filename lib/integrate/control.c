@@ -115,41 +115,59 @@ static void lend_sizes(pfaff_integrator *run, double h)
 }
 
 /* The size at which a variable is rounded. One that is all noise passes that on to others. */
-static double last_place(const pfaff_integrator *run, size_t i)
+static double last_place(const pfaff_integrator *run, const double *y, size_t i)
 {
     size_t n = run->system->n;
     double blur =
         i < 2 * n ? pfaff__smaller(run->tolerance * run->peak[i], 1e-13 * run->control.reach[i >= n]) : 0;
-    return fabs(run->y[i]) < blur ? 1e-4 * blur / DBL_EPSILON : run->y[i];
+    return fabs(y[i]) < blur ? 1e-4 * blur / DBL_EPSILON : y[i];
 }
 
 /* How much the rates change from one to the next of four points that lie a few units in the last place apart. A
  * jump in a force can fall in only one of the three gaps, so the median leaves it out. */
-static void probe_noise(pfaff_integrator *run, double h)
+static void probe_noise(pfaff_integrator *run, double h, bool at_end)
 {
     size_t ny = run->system->ny;
     uint64_t seed = run->steps, pivoted = run->pivoted;
-    pfaff_status status = PFAFF_OK;
+
+    const double *y = at_end ? pfaff__step_end(run) : run->y, *rate = at_end ? run->probe_rate : run->rate;
+    double t = at_end ? run->t + h : run->t;
+    pfaff_status status = at_end ? pfaff__rate_at(run, t, y, run->probe_rate) : PFAFF_OK;
     run->equations.jitter = &seed;
     for (size_t k = 0; k < 3 && status == PFAFF_OK; k++) {
         uint64_t way = run->steps;
         double shift = 32 * DBL_EPSILON * (double)(k + 1);
         for (size_t i = 0; i < ny; i++)
-            run->probe[i] = run->y[i] + shift * pfaff__scatter(&way) * last_place(run, i);
-        status = pfaff__rate_at(run, run->t - shift / 8 * fabs(run->t), run->probe, run->samples + k * ny);
+            run->probe[i] = y[i] + shift * pfaff__scatter(&way) * last_place(run, y, i);
+        status = pfaff__rate_at(run, t - shift / 8 * fabs(t), run->probe, run->samples + k * ny);
     }
     run->equations.jitter = NULL;
     memset(run->noise, 0, ny * sizeof *run->noise);
     for (size_t i = 0; i < ny && status == PFAFF_OK; i++) {
         const double *f = run->samples + i;
-        double a = fabs(f[0] - run->rate[i]), b = fabs(f[ny] - f[0]), c = fabs(f[2 * ny] - f[ny]);
+        double a = fabs(f[0] - rate[i]), b = fabs(f[ny] - f[0]), c = fabs(f[2 * ny] - f[ny]);
         run->noise[i] = fmax(fmin(a, b), fmin(fmax(a, b), c));
     }
     if (status == PFAFF_OK && run->pivoted > pivoted && run->solver.regime.holding)
         add_solver_noise(run);
     if (run->tableau->family == FAMILY_RADAU)
         pfaff__damp_noise(run, h, run->noise);
-    lend_sizes(run, h);
+}
+
+/* A motion that sets out from rest has its noise only at the end of the step. That end may also be nonsense, so
+ * what is found there is bounded, and not kept. */
+static double judge_setting_out(pfaff_integrator *run, double h, double speed)
+{
+    size_t ny = run->system->ny;
+    probe_noise(run, h, true);
+    for (size_t i = 0; i < ny; i++)
+        run->noise[i] = pfaff__smaller(run->noise[i], 1e-10 * speed / h);
+    double error = error_norm(run, h, true);
+    if (error <= 1)
+        lend_sizes(run, h);
+    memset(run->noise, 0, ny * sizeof *run->noise);
+    run->control.noise_expires = 0;
+    return error;
 }
 
 double pfaff__judge(pfaff_integrator *run, double h, int rejections)
@@ -163,12 +181,16 @@ double pfaff__judge(pfaff_integrator *run, double h, int rejections)
     bool fresh = run->steps < control->noise_expires && h <= 8 * control->noise_step;
     double error = fresh ? error_norm(run, h, true) : INFINITY;
     if (!fresh || (error > 1 && rejections % 4 == 2)) {
-        probe_noise(run, h);
+        probe_noise(run, h, false);
+        lend_sizes(run, h);
         bool is_fleeting = run->passage.is_near || run->passage.level < run->passage.peak - 5;
         control->noise_expires = run->steps + (is_fleeting ? 1 : 16);
         control->noise_step = h;
         error = error_norm(run, h, true);
     }
+    double speed = pfaff__largest(pfaff__step_end(run) + run->system->n, run->system->n);
+    if (error > 1 && speed > 4 * control->reach[1])
+        error = judge_setting_out(run, h, speed);
     control->noisy = error < 0.5 * plain;
     return error;
 }

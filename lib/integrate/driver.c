@@ -1,6 +1,7 @@
 /* Steps: their length, their acceptance, and the reasons to give up. Work is done on a trial state, so a
  * failure leaves the last good one. */
 #include "integrate/integrator.h"
+#include "solve/contact.h"
 #include <float.h>
 #include <string.h>
 
@@ -15,6 +16,8 @@ static pfaff_status commit(pfaff_integrator *run, double h, double t, pfaff__fin
         pfaff__take_regularity(run);
     if (status != PFAFF_OK || (status = pfaff__rate_at(run, t, end, run->probe_rate)) != PFAFF_OK)
         return status;
+    if (run->system->servos.count && run->solver.leverage != run->control.leverage)
+        return pfaff__blame_motor(&run->solver); /* its force had a pole within the step */
     memcpy(run->y, end, bytes);
     memcpy(run->rate, run->probe_rate, bytes);
     run->step_start = run->t;
@@ -105,7 +108,7 @@ static pfaff_status review_progress(pfaff_integrator *run, double limit)
 static double growth(const pfaff_integrator *run, double error)
 {
     if (run->tableau->family == FAMILY_RADAU) { /* the same step again saves a factorization */
-        double factor = pfaff__smaller(0.9 / cbrt(sqrt(error + 1e-30)), 6);
+        double factor = pfaff__smaller(0.9 / cbrt(sqrt(error + 1e-30)), 3.9);
         return factor > 1 && factor < 1.25 ? 1 : factor;
     }
     return pfaff__smaller(0.9 / sqrt(sqrt(sqrt(error + 1e-30))), 6);
@@ -169,10 +172,11 @@ static pfaff_status smooth_step(pfaff_integrator *run, double limit, double long
     double h = adaptive ? run->control.next : run->step;
     pfaff__choose_gains(run, h);
     pfaff_status status = run->solver.regime.sliding ? pfaff__update_headings(run, h) : PFAFF_OK;
-    if (status == PFAFF_OK && !run->has_rate)
+    if (status == PFAFF_OK && (!run->has_rate || run->system->servos.count))
         status = pfaff__read_guards(run, run->t, run->y, run->rate);
     if (status != PFAFF_OK)
         return status;
+    run->control.leverage = run->solver.leverage;
     run->has_rate = true;
     if (run->solver.regime.holding > 0) {
         double most = pfaff__mind_passage(run, h = pfaff__smaller(h, longest));
@@ -235,6 +239,8 @@ pfaff_status pfaff__step(pfaff_integrator *run, double limit, double longest)
         return pfaff__deliver_events(run);
     pfaff__drop_reported_events(run);
     pfaff_status status = move(run, limit, longest);
+    if (status < 0)
+        status = pfaff__blame_singular(run, status);
     if (!run->events.is_pending)
         return status;
     if (status == PFAFF_OK)

@@ -62,6 +62,8 @@ typedef struct {
 /* The last look for stiffness, and the steps until the next. */
 typedef struct {
     double elapsed;
+    double explicit_reach; /* the last explicit step, times the fastest rate */
+    double saved;          /* by the implicit steps of late, in explicit ones */
     uint64_t steps, due, interval, patience;
     bool is_strained;
 } pfaff__stiffness;
@@ -80,6 +82,7 @@ typedef struct {
     uint64_t checkpoint_rejected;
     double doubled_at, doubling_took; /* when the count of steps last doubled, and the time gained by that */
     int slowings;                     /* doublings in a row that gained little more than the one before */
+    int leverage;                     /* the solver's, at the start of the step */
     pfaff__newton newton;
     pfaff__stiffness stiffness;
 } pfaff__control;
@@ -231,6 +234,8 @@ void pfaff__flag_spares(pfaff_integrator *run, const double *y);
 /* Takes the code that suits y. If that goes by the flags, they are only renewed on demand. Tells of a change.
  */
 bool pfaff__choose_spares(pfaff_integrator *run, const double *y, bool renews);
+/* After a step: a row that was zero need not stay so. */
+void pfaff__revive_rows(pfaff_integrator *run);
 /* As pfaff__share_load. Returns false if LAPACK must do it. */
 bool pfaff__share_fast(pfaff_integrator *run, const double *y, double *multipliers);
 bool pfaff__spares_seem_closed(pfaff_integrator *run, const double *y);

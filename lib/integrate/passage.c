@@ -84,24 +84,41 @@ static pfaff_status sample_sides(pfaff_integrator *run, double t, const double *
     return status;
 }
 
-/* Multipliers often have a pole at the crossing. Then they are those that give the interpolated accelerations.
- */
+static bool has_pole(const double *loads, const double *rough, size_t k, double noise)
+{
+    return fabs(rough[k]) > 1e-5 * fabs(loads[k]) + noise;
+}
+
+/* Some multipliers often have a pole at the crossing. Those are the ones that give the interpolated
+ * accelerations. Right on it no load would do, and they are what they are a hair's breadth later. */
 static pfaff_status find_loads(pfaff_integrator *run, const double *y, const double *sums)
 {
     const pfaff_system *s = run->system;
     pfaff__equations *e = &run->equations;
-    if (pfaff__largest(sums + pfaff__passage_length(s) + s->n, s->m) <=
-        1e-5 * pfaff__largest(sums + s->n, s->m))
+    const double *loads = sums + s->n, *rough = loads + pfaff__passage_length(s);
+    double noise = 1e-5 * pfaff__largest(loads, s->m), *solution = pfaff__setting(e, VAR_ACCELERATION);
+    if (pfaff__largest(rough, s->m) <= noise)
         return PFAFF_OK;
+    noise = noise / 10 + 1e-9 * pfaff__largest(rough, s->m);
     pfaff_status status = pfaff__evaluate_motion(e, y, true);
-    if (status != PFAFF_OK || (status = pfaff__factorize(&run->solver)) != PFAFF_OK)
+    if (status != PFAFF_OK)
         return status;
+    bool is_solved =
+        pfaff__factorize(&run->solver) == PFAFF_OK && run->solver.active == run->solver.regime.rank;
     for (size_t k = 0; k < s->m; k++)
         run->solver.target[k] = -pfaff__row_times(&s->jacobian, e->jacobian, k, sums);
-    status =
-        pfaff__solve_task(&run->solver, &(pfaff__task){.y = y, .force = e->force, .bias = run->solver.target});
-    memcpy(pfaff__setting(e, VAR_ACCELERATION), sums, s->n * sizeof *sums);
-    return status;
+    is_solved =
+        is_solved &&
+        pfaff__solve_task(&run->solver,
+                          &(pfaff__task){.y = y, .force = e->force, .bias = run->solver.target}) == PFAFF_OK;
+    memcpy(solution, sums, s->n * sizeof *sums);
+    for (size_t k = 0; k < s->m; k++) {
+        if (!has_pole(loads, rough, k, noise))
+            solution[s->n + k] = loads[k];
+        else if (!is_solved) /* the fifth difference of 1/x is 20/3 */
+            solution[s->n + k] = 0.15 * rough[k] / 1e-12;
+    }
+    return PFAFF_OK;
 }
 
 pfaff_status pfaff__look_across(pfaff_integrator *run, double t, const double *y, pfaff__wanted wanted,
@@ -173,6 +190,19 @@ static double predict(pfaff_integrator *run, double ahead, double togo, bool slo
     return *power > 1.4 ? togo : NAN;
 }
 
+/* A motion that has only been near the crossing shows too little of the fall. Rounding still asks for a zone
+ * that is not too narrow beside the mechanism, as far as the speed is steady across it. */
+static double least_width(const pfaff_integrator *run, double togo)
+{
+    size_t n = run->system->n;
+    double speed = 0;
+    for (size_t i = n; i < 2 * n; i++)
+        speed = pfaff__larger(fabs(run->y[i] + togo * run->rate[i]), speed);
+    double width = pfaff__smaller(5e-4 * pfaff__smaller(run->control.reach[0], 1) / speed,
+                                  0.1 * speed / pfaff__largest(run->rate + n, n));
+    return isfinite(width) ? width : 0;
+}
+
 /* Sets the time and the width of the zone, and tells whether it is near. A forecast is only good from close by,
  * so it is repeated from there. */
 static bool forecast(pfaff_integrator *run, double h, bool slowly)
@@ -184,8 +214,9 @@ static bool forecast(pfaff_integrator *run, double h, bool slowly)
            steps = run->method == PFAFF_METHOD_RATTLE ? 8 : 1.5;
     double span = togo * exp(pfaff__larger(p->peak - p->level, 0) /
                              (2 * round(pfaff__larger(power / 2, 1)))); /* of the whole fall */
-    double width = pfaff__smaller(pfaff__larger(h / 20, 2e-3 * span), 2e-2 * span),
-           notice = steps * h + 4 * width;
+    double width = pfaff__smaller(pfaff__larger(h / 20, 2e-3 * span), 2e-2 * span);
+    width = pfaff__larger(least_width(run, togo), width);
+    double notice = steps * h + 4 * width;
     if (!(togo < notice))
         return false;
     double rest = togo;

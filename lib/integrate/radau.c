@@ -141,7 +141,7 @@ static double size_of_corrections(const radau *r, double h, const double *change
 static pfaff_status iterate(const radau *r, double h, double *changes, double *doubt, bool *is_slow)
 {
     size_t length = NODES * r->run->system->ny;
-    double before = INFINITY;
+    double before = INFINITY, last_ratio = 0;
     guess(r, h, changes);
     for (int iteration = 0;; iteration++) {
         pfaff_status status = take_rates(r, h, changes);
@@ -151,11 +151,15 @@ static pfaff_status iterate(const radau *r, double h, double *changes, double *d
         for (size_t i = 0; i < length; i++)
             changes[i] += r->corrections[i];
         double size = size_of_corrections(r, h, changes), ratio = size / before;
-        *doubt = ratio < 0.75 ? ratio / (1 - ratio) : 3;
+        double mean = pfaff__larger(sqrt(ratio * pfaff__smaller(last_ratio, 1)), ratio);
+        *doubt = mean < 0.75 ? mean / (1 - mean) : 3;
         *is_slow = iteration > 3 || (ratio > 0.5 && size > 0.01);
-        if (size == 0 || (iteration > 0 && (*doubt * size < 1e-3 || !(ratio < 0.75))) || iteration == 11)
+        /* A stiff spring that turns passes the first correction from the positions on to the velocities. */
+        bool diverges = !(ratio < 0.75) && (iteration > 1 || size < 0.01);
+        if (size == 0 || (iteration > 0 && (*doubt * size < 1e-3 || diverges)) || iteration == 11)
             return PFAFF_OK;
         before = size;
+        last_ratio = ratio;
     }
 }
 
@@ -201,10 +205,10 @@ pfaff_status pfaff__attempt_radau(pfaff_integrator *run, double h)
                            pfaff__show(run->t).text);
     bool is_slow = true;
     status = iterate(&r, h, changes, &doubt, &is_slow);
-    if (is_slow) {
+    if (is_slow)
         newton->jacobian_expires = newton->jacobian_step + 1;
+    if (is_slow && h < newton->last_length / 2) /* the last step is no guide to this one */
         newton->last_length = 0;
-    }
     return status == PFAFF_OK ? estimate(&r, h, changes, doubt) : status;
 }
 

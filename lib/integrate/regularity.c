@@ -45,6 +45,33 @@ pfaff_status pfaff__check_foreseen(pfaff_integrator *run, const double *y)
                : PFAFF_OK;
 }
 
+pfaff_status pfaff__blame_singular(pfaff_integrator *run, pfaff_status status)
+{
+    pfaff__solver *solver = &run->solver;
+    size_t rank = solver->regime.rank;
+    if ((status != PFAFF_E_STEP && status != PFAFF_E_ASSEMBLY && status != PFAFF_E_SINGULAR) || rank == 0 ||
+        run->passage.is_undecided || run->is_moreau)
+        return status;
+    pfaff__message reason = run->trouble;
+    run->equations.setting[0] = run->t;
+    bool is_singular = pfaff__evaluate_motion(&run->equations, run->y, false) == PFAFF_OK;
+    if (is_singular) {
+        pfaff__order_rows(solver, rank);
+        is_singular = fabs(solver->second[(rank - 1) * (run->system->n + 1)]) < 1e-4;
+    }
+    run->trouble = reason;
+    if (!is_singular)
+        return status;
+    pfaff__group_rows(solver, rank - 1, 1e-3);
+    pfaff__fail(&run->trouble, PFAFF_E_SINGULAR, "at t = %s the rows of ", pfaff__show(run->t).text);
+    pfaff__append_group(solver, 0);
+    pfaff__append(&run->trouble,
+                  " lose their independence, and the motion cannot be followed. This is a dead point, "
+                  "past which no drive can push, or a singular position where the mechanism stops or is "
+                  "struck, so that nothing decides its branch");
+    return PFAFF_E_SINGULAR;
+}
+
 /* By the fast path, unless there is none or it has failed for long. */
 static void choose_engine(pfaff_integrator *run)
 {
@@ -67,6 +94,8 @@ void pfaff__note_regularity(pfaff_integrator *run)
     if (pfaff__is_blurred(p, run->t) || !(run->projects || pfaff__has_spares(run) || run->shuns_first_spares))
         return;
     run->equations.setting[0] = run->t;
+    if (run->projects && run->solver.regime.rank < run->solver.regime.holding)
+        pfaff__revive_rows(run);
     choose_engine(run);
     double found = p->found_is_fast == p->is_fast && !isnan(p->found)
                        ? p->found

@@ -38,6 +38,24 @@ bool pfaff__choose_spares(pfaff_integrator *run, const double *y, bool renews)
     return renews || shunned != run->shuns_first_spares;
 }
 
+void pfaff__revive_rows(pfaff_integrator *run)
+{
+    const pfaff_system *s = run->system;
+    const uint32_t *first = s->jacobian.first.at;
+    double least = NAN;
+    for (size_t k = 0; k < s->m; k++) {
+        if (!run->solver.regime.vanishing[k] || run->solver.regime.mode[k] != PFAFF_MODE_HOLDING ||
+            first[k] == first[k + 1])
+            continue;
+        if (isnan(least)) {
+            pfaff__evaluate(&run->equations, PROGRAM_ROWS, run->y);
+            least = 1e-6 * pfaff__largest(run->equations.jacobian, first[s->m]);
+        }
+        run->solver.regime.vanishing[k] =
+            !(pfaff__largest(run->equations.jacobian + first[k], first[k + 1] - first[k]) > least);
+    }
+}
+
 /* The multipliers that stand in for a unit one in each spare row. Returns how many rows those are. */
 static size_t find_stand_ins(pfaff_integrator *run, const double *y, uint32_t *rows, double *columns)
 {

@@ -7,32 +7,53 @@ enum { FIRST_REVIEW = 128, SECOND_LOOK = 24, LATEST_REVIEW = 2048, IMPLICIT_REVI
 
 #define STABILITY 6.1 /* of the explicit pair, as a step times a rate of decay */
 
-/* The largest rate of the linearized motion, by powers of its Jacobian. Each is one difference. */
+/* Adds the change of the rates along a part of `way`. Each part is differenced at its own size, since a force
+ * may saturate at a speed that is nothing beside a length over a short step. */
+static bool add_difference(pfaff_integrator *run, const double *way, size_t first, size_t last, double *sum)
+{
+    size_t n = run->system->n, ny = run->system->ny;
+    const double *reach = run->control.reach;
+    double stride = 0;
+    for (size_t i = first; i < last; i++) {
+        double size = run->peak[i] + 1e-3 * reach[i < 2 * n ? i / n : 2];
+        stride = pfaff__larger(fabs(way[i]) / (1e-10 * size + 1e-200), stride);
+    }
+    if (stride == 0)
+        return true;
+    for (size_t i = 0; i < ny; i++)
+        run->probe[i] = run->y[i] + (i >= first && i < last ? way[i] / stride : 0);
+    if (pfaff__rate_at(run, run->t, run->probe, run->probe_rate) != PFAFF_OK)
+        return false;
+    for (size_t i = 0; i < ny; i++)
+        sum[i] += (run->probe_rate[i] - run->rate[i]) * stride;
+    return true;
+}
+
+/* The largest rate of the linearized motion, by powers of its Jacobian. */
 static double fastest_rate(pfaff_integrator *run, double h)
 {
     enum { POWERS = 8 };
     size_t n = run->system->n, ny = run->system->ny;
-    double *way = run->samples, *size = way + ny, growth = 1;
+    double *way = run->samples, *size = way + ny, *image = size + ny, growth = 1;
     const double *reach = run->control.reach;
     uint64_t seed = 1;
     for (size_t i = 0; i < ny; i++) {
         size[i] = i < n       ? run->peak[i] + h * run->peak[n + i] + 1e-3 * (reach[0] + h * reach[1])
                   : i < 2 * n ? size[i - n] / h
                               : run->peak[i] + 1e-3 * reach[2];
-        way[i] = pfaff__scatter(&seed);
+        way[i] = size[i] * pfaff__scatter(&seed);
     }
     for (int power = 0; power < POWERS; power++) {
-        for (size_t i = 0; i < ny; i++)
-            run->probe[i] = run->y[i] + 1e-8 * size[i] * way[i];
-        if (pfaff__rate_at(run, run->t, run->probe, run->probe_rate) != PFAFF_OK)
+        memset(image, 0, ny * sizeof *image);
+        if (!add_difference(run, way, 0, n, image) || !add_difference(run, way, n, ny, image))
             return 0;
+        double length = 0;
         for (size_t i = 0; i < ny; i++)
-            way[i] = size[i] > 0 ? (run->probe_rate[i] - run->rate[i]) / (1e-8 * size[i]) : 0;
-        double length = pfaff__largest(way, ny);
+            length = pfaff__larger(size[i] > 0 ? fabs(image[i]) / size[i] : 0, length);
         if (!(length > 0))
             return 0;
         for (size_t i = 0; i < ny; i++)
-            way[i] /= length;
+            way[i] = size[i] > 0 ? image[i] / length : 0;
         growth *= power < POWERS / 2 ? 1 : length * h;
     }
     return sqrt(sqrt(growth)) / h;
@@ -69,26 +90,32 @@ static uint64_t review_explicit(pfaff_integrator *run, double h)
         run->stiff_since = run->t;
     if (s->is_strained && run->method == PFAFF_METHOD_AUTO && run->radau.block) {
         switch_to(run, &pfaff__radau);
+        s->explicit_reach = pfaff__smaller(reach, STABILITY);
+        s->saved = 0;
         return IMPLICIT_REVIEW;
     }
     s->interval = s->interval < LATEST_REVIEW ? 2 * s->interval + FIRST_REVIEW : s->interval;
     return s->interval;
 }
 
-/* Each return waits longer before the next try, so that trying never costs much. */
+/* What it has saved carries the implicit method through a fast spell. After a try that saved nothing, the wait
+ * for the next one grows, so that trying never costs much. */
 static uint64_t review_implicit(pfaff_integrator *run, double h)
 {
     pfaff__stiffness *s = &run->control.stiffness;
     h = pfaff__larger(h, run->control.next / 2);
-    double strain = fastest_rate(run, h) * h / STABILITY, cost = relative_cost(run);
-    if (strain >= cost) {
+    double reach = fastest_rate(run, h) * h, cost = relative_cost(run), worth = reach / s->explicit_reach;
+    s->saved = pfaff__smaller(s->saved + worth - cost, 4 * cost);
+    if (worth >= cost || reach > 10 * STABILITY)
         run->stiff_since = isnan(run->stiff_since) ? run->t : run->stiff_since;
+    s->patience = worth >= 2 * cost ? 0 : s->patience;
+    if (s->saved >= 0)
         return IMPLICIT_REVIEW;
-    }
     switch_to(run, &pfaff__rk8);
-    run->control.next *= pfaff__smaller(1, 1 / strain);
+    run->control.next *= pfaff__smaller(1, STABILITY / reach);
     s->is_strained = false;
-    return s->patience = 2 * s->patience + 4 * (uint64_t)(IMPLICIT_REVIEW * cost);
+    s->interval = 0;
+    return s->patience = 2 * s->patience + (uint64_t)(IMPLICIT_REVIEW * cost);
 }
 
 void pfaff__review_stiffness(pfaff_integrator *run)

@@ -41,7 +41,7 @@ void pfaff__set_motors(pfaff__parser *p, pfaff_constraint *c)
         const char *name;
         pfaff__value axis = parse_axis(p, &name);
         const pfaff_constraint *taken = name ? pfaff_system_find_constraint(p->system, name) : NULL;
-        if (taken == c && c->rows == 1) { /* it is its own motor, as without the clause */
+        if (taken && taken == c && c->rows == 1) { /* it is its own motor, as without the clause */
             count++;
             continue;
         }

@@ -321,6 +321,7 @@ static pfaff_status report(problem *p)
                 "lies near the guesses:",
                 pfaff__when(p->solver->e).text);
     const pfaff_constraint *named = NULL;
+    bool is_slight = true;
     for (size_t i = 0; i < p->equations; i++) {
         size_t k = p->equation[i];
         const pfaff__row *row = k < 2 * s->m ? &s->rows.at[k < s->m ? k : k - s->m] : NULL;
@@ -341,7 +342,11 @@ static pfaff_status report(problem *p)
             pfaff__append(message, " is off by %s", pfaff__show_digits(residual, 3).text);
         else
             pfaff__append(message, " is not finite");
+        is_slight &= fabs(residual) <= 1e11 * rounding;
     }
+    if (is_slight && named)
+        pfaff__append(message, "\nThat is little: give rounded positions as a 'guess', and dimensions that "
+                               "must fit exactly as formulas");
     return PFAFF_E_ASSEMBLY;
 }
 

@@ -36,6 +36,8 @@ pfaff_status pfaff__fit_cones(pfaff__solver *solver, const double *y);
 size_t pfaff__serving_bytes(const pfaff_system *s);
 /* After the factorization and the sharing. Fails if the motors have no hold on what is prescribed. */
 pfaff_status pfaff__prepare_servos(pfaff__solver *solver);
+/* After that: fails, naming the motor with the weakest hold. */
+pfaff_status pfaff__blame_motor(pfaff__solver *solver);
 /* Changes the solution in the setting so that the motors take over the load of the prescribed rows. */
 void pfaff__serve(pfaff__solver *solver);
 

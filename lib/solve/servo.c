@@ -59,8 +59,21 @@ pfaff_status pfaff__prepare_servos(pfaff__solver *solver)
         while (weakest < count && fabs(p.hold[weakest * (count + 1)]) > 1e-12)
             weakest++;
     }
-    if (weakest == count)
-        return PFAFF_OK;
+    int leverage = 1;
+    for (size_t i = 0; i < weakest; i++)
+        leverage *= (p.hold[i * (count + 1)] < 0) == (p.pivots[i] != (int)i + 1) ? 1 : -1;
+    solver->leverage = leverage;
+    return weakest == count ? PFAFF_OK : pfaff__blame_motor(solver);
+}
+
+pfaff_status pfaff__blame_motor(pfaff__solver *solver)
+{
+    const pfaff_system *s = solver->e->system;
+    size_t count = s->servos.count, weakest = 0;
+    servos p;
+    carve(&p, s, solver->serving);
+    for (size_t i = 1; i < count; i++)
+        weakest = fabs(p.hold[i * (count + 1)]) < fabs(p.hold[weakest * (count + 1)]) ? i : weakest;
     const pfaff_constraint *motor = s->rows.at[s->servos.at[weakest].motor].constraint;
     return pfaff__blame(
         solver->e, PFAFF_E_SINGULAR, s->rows.at[s->servos.at[weakest].prescribed].constraint,

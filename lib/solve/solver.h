@@ -65,6 +65,8 @@ typedef struct {
     double *sharing, *reflectors;
     double coupling; /* positive while sliding and the loads that it brings about are stable together */
 
+    int leverage; /* the sign of the motors' hold on what is prescribed, which turns at a dead point */
+
     /* Scratch. */
     double *matrix, *second; /* each pfaff__solver_square() doubles */
     double *vector[8];       /* each pfaff__solver_side() doubles */

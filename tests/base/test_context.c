@@ -123,6 +123,26 @@ static void a_started_run_never_allocates(void **state)
     assert_ok(pfaff_integrator_run(run, 1, 0.01, drop_row, NULL));
     assert_int_equal(l.calls, before);
     pfaff_integrator_free(run);
+
+    static const struct {
+        const char *path;
+        pfaff_method method;
+        pfaff_statistic sign;
+    } others[] = {{"doc/examples/flyball_governor.pfaff", PFAFF_METHOD_AUTO, PFAFF_STAT_IMPLICIT_STEPS},
+                  {"doc/examples/double_four_bar.pfaff", PFAFF_METHOD_RATTLE, PFAFF_STAT_PASSAGES}};
+    for (size_t i = 0; i < COUNT(others); i++) {
+        assert_ok(pfaff_system_load(&system, others[i].path, context));
+        run = run_of_system(system);
+        assert_ok(pfaff_integrator_set_method(run, others[i].method));
+        assert_ok(pfaff_integrator_set_tolerance(run, 1e-8));
+        assert_ok(pfaff_integrator_set_step(run, 0.01));
+        assert_ok(pfaff_integrator_start(run));
+        before = l.calls;
+        assert_ok(pfaff_integrator_run(run, 3, 0.1, drop_row, NULL));
+        assert_true(pfaff_integrator_statistic(run, others[i].sign) > 0);
+        assert_int_equal(l.calls, before);
+        pfaff_integrator_free(run);
+    }
     pfaff_context_free(context);
 }
 

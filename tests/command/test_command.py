@@ -114,7 +114,38 @@ class Command(Case):
     def test_check_counts_rows_and_rank(self):
         model = self.model("coord x, y, z\nkinetic x'^2 + z'^2\nconstraint a: x = y\nconstraint b: y' = x'")
         answer = json.loads(self.succeed(self.program, "check", model, "--json"))
-        self.assertEqual(answer, {"coordinates": 3, "constraints": 2, "rank": 1, "freedoms": 2})
+        counts = {"coordinates": 3, "constraints": 2, "rank": 1, "freedoms": 2}
+        self.assertEqual(answer, {**counts, "singular": False, "not_unique": [["lambda(a)", "lambda(b)"]]})
+
+    def test_a_run_tells_of_redundancy_stiffness_and_singular_positions(self):
+        notes = {
+            "bricard": "only 4 of the 5 constraint rows",
+            "flyball_governor": "and radau took",
+            "flyball_governor --method rk8": "'--method radau' may be faster",
+            "double_four_bar": "kept its branch",
+        }
+        for words, note in notes.items():
+            model, *options = words.split()
+            done = execute(self.program, "run", EXAMPLES / f"{model}.pfaff", *options)
+            self.assertEqual(done.returncode, 0)
+            self.assertIn(note, done.stderr)
+        self.assertEqual(execute(self.program, "run", PENDULUM).stderr, "")
+
+    def test_inverse_pairs_each_motor_with_its_motion(self):
+        arm = (self.program, "inverse", EXAMPLES / "arm.pfaff", "--until", "0")
+        held = "--motion shoulder=0 --motor elbow --motion elbow=0 --motor shoulder"
+        swapped = execute(*arm, *held.split())
+        self.assertEqual(swapped.returncode, 2)
+        self.assertIn("has a drive or a motor already", swapped.stderr)
+        for options in (
+            "--motion shoulder=0 --motion elbow=0",
+            "--motion [shoulder,elbow]=0 --motor shoulder,elbow",
+        ):
+            (row,) = csv.DictReader(self.succeed(*arm, *options.split()).splitlines())
+            self.assertAlmostEqual(float(row["lambda(shoulder)"]), 9.81 * (3 * 0.2 + 2 * 0.55), 12)
+            self.assertAlmostEqual(float(row["lambda(elbow)"]), 9.81 * 2 * 0.15, 12)
+        for options in ("", "--motor elbow", "--motion hand=[0.5,0] --motor elbow"):
+            self.assertEqual(execute(*arm, *options.split()).returncode, 2, options)
 
     def test_a_file_from_a_word_processor_reads_the_same(self):
         model = self.model("\ufeffcoord\tx\r\nstart x = 1\r\nlagrangian x′²/2 −\u00a02·x²\r\nuntil 1")

@@ -161,6 +161,20 @@ static void motions_that_begin_from_nothing(void **state)
     }
 }
 
+/* The heading is all noise, and at first so is the speed of the wheels. */
+static void a_cart_sets_out_smoothly_from_rest(void **state)
+{
+    pfaff_integrator *run =
+        run_of("coord x, y, h, l, r\nkinetic 5*(x'^2 + y'^2) + h'^2/2 + 0.01*(l'^2 + r'^2)\n"
+               "constraint wheels: rot(-h)*[x', y'] = [0.05*(l' + r'), 0]\nconstraint turn: 6*h' = r' - l'\n"
+               "drive l = t - sin(t)\ndrive r = t - sin(t)\n");
+    assert_ok(pfaff_integrator_set_tolerance(run, 1e-8));
+    assert_ok(pfaff_integrator_run(run, 5, 5, drop_row, NULL));
+    assert_near(get(run, "x"), 0.1 * (5 - sin(5)), 1e-8);
+    assert_in_range(pfaff_integrator_statistic(run, PFAFF_STAT_STEPS), 1, 5000);
+    pfaff_integrator_free(run);
+}
+
 static void a_jump_is_never_taken_for_noise(void **state)
 {
     static const struct {
@@ -261,6 +275,7 @@ int main(void)
         cmocka_unit_test(drift_over_a_thousand_periods),
         ON_BOTH_ENGINES(given_gains_set_how_an_error_dies_away),
         ON_BOTH_ENGINES(motions_that_begin_from_nothing),
+        ON_BOTH_ENGINES(a_cart_sets_out_smoothly_from_rest),
         ON_BOTH_ENGINES(a_force_may_switch_on_at_any_time),
         ON_BOTH_ENGINES(a_jump_is_never_taken_for_noise),
         ON_BOTH_ENGINES(a_run_that_cannot_go_on_says_why_and_keeps_its_state),

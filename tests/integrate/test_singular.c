@@ -83,6 +83,7 @@ static void the_double_four_bar(void **state)
 /* The coupler passes 3/4 of the torque to the second crank, on a lever that shrinks to nothing. */
 static void the_loads_are_right_up_to_the_crossing(void **state)
 {
+    const double rounding = 1e-5; /* of loads of 100, divided by the cube of the zone's width */
     for (int torque = 0; torque < 2; torque++) {
         model_text model = {0};
         append(&model, "%sevent flat: y1 = 0\n", parallelogram);
@@ -95,13 +96,58 @@ static void the_loads_are_right_up_to_the_crossing(void **state)
             advance(run, crossing + offsets[k]);
             double y = get(run, "y1"), speed = hypot(get(run, "x1'"), get(run, "y1'")),
                    load = -3.0 * torque / (16 * y);
-            assert_near(get(run, "lambda(coupler)"), load, 1e-6 + 1e-4 * fabs(load));
+            assert_near(get(run, "lambda(coupler)"), load, rounding + 1e-4 * fabs(load));
             if (!torque)
-                assert_near(get(run, "lambda(first)"), -(speed * speed - 9.81 * y) / 2, 1e-6);
+                assert_near(get(run, "lambda(first)"), -(speed * speed - 9.81 * y) / 2, rounding);
         }
         pfaff_integrator_free(finder);
         pfaff_integrator_free(run);
     }
+}
+
+/* By the balance of power, the torque is 3 g cos a throughout, while the pin's pull has a pole. */
+static void a_row_right_on_the_crossing_has_the_loads_that_are_bounded(void **state)
+{
+    pfaff_integrator *run =
+        run_of("coord a, b, p\nguess b = -1\ngravity [0, -9.81]\n"
+               "body one: mass 1, at rot(a)*[0.5, 0]\nbody two: mass 1, at [2, 0] + rot(b)*[0.5, 0]\n"
+               "body bar: mass 2, at rot(a)*[1, 0] + rot(p)*[1, 0], inertia 1, turned p\n"
+               "constraint pin: rot(a)*[1, 0] + rot(p)*[2, 0] = [2, 0] + rot(b)*[1, 0]\ndrive a = t - 1\n");
+    static const double times[] = {0.5, 1 - 1e-10, 1, 1 + 1e-12, 1.5};
+    for (size_t k = 0; k < COUNT(times); k++) {
+        advance(run, times[k]);
+        assert_near(get(run, "lambda(a)"), 3 * 9.81 * cos(times[k] - 1), 1e-5);
+        assert_true(fabs(get(run, "lambda(pin).x")) > fmin(10 / fabs(times[k] - 1), 1e7));
+    }
+    pfaff_integrator_free(run);
+}
+
+static void a_release_just_above_the_crossing_falls_through_it(void **state)
+{
+    static const double angles[] = {2e-2, 1e-2, 5e-3, 1e-3, 3e-4};
+    for (size_t k = 0; k < COUNT(angles); k++) {
+        pfaff_integrator *run = run_of(parallelogram), *minimal = run_of(pendulum);
+        assert_ok(pfaff_integrator_set_tolerance(run, 1e-8));
+        for (int i = 0; i < 2; i++) {
+            set(i ? run : minimal, "w", 0);
+            set(i ? run : minimal, "a0", angles[k]);
+            advance(i ? run : minimal, 2);
+        }
+        assert_near(get(run, "height"), get(minimal, "height"), 1e-5);
+        pfaff_integrator_free(run);
+        pfaff_integrator_free(minimal);
+    }
+}
+
+static void a_blow_at_the_crossing_decides_no_branch(void **state)
+{
+    model_text model = {0};
+    append(&model, "%sconstraint stop: y1 >= 0, restitution 0.5\n", parallelogram);
+    pfaff_integrator *run = run_of(model.text);
+    assert_int_equal(pfaff_integrator_advance(run, 1), PFAFF_E_SINGULAR);
+    assert_contains(pfaff_integrator_message(run), "singular position");
+    assert_near(get(run, "y1"), 0, 1e-4);
+    pfaff_integrator_free(run);
 }
 
 static void a_singular_start_needs_a_velocity_along_a_branch(void **state)
@@ -147,7 +193,9 @@ static void a_drive_stops_at_a_dead_point(void **state)
 {
     pfaff_integrator *run = run_of(
         "coord a, x\nguess a = 1.5\nkinetic (a'^2 + x'^2)/2\nconstraint crank: x = cos(a)\ndrive x = t\n");
-    assert_true(pfaff_integrator_advance(run, 2) < 0);
+    assert_int_equal(pfaff_integrator_advance(run, 2), PFAFF_E_SINGULAR);
+    assert_contains(pfaff_integrator_message(run), "dead point");
+    assert_contains(pfaff_integrator_message(run), "'crank'");
     assert_near(pfaff_integrator_time(run), 1, 1e-6);
     pfaff_integrator_free(run);
 }
@@ -173,6 +221,9 @@ int main(void)
         ON_BOTH_ENGINES(linkages_keep_their_branch),
         ON_BOTH_ENGINES(the_double_four_bar),
         ON_BOTH_ENGINES(the_loads_are_right_up_to_the_crossing),
+        ON_BOTH_ENGINES(a_row_right_on_the_crossing_has_the_loads_that_are_bounded),
+        ON_BOTH_ENGINES(a_release_just_above_the_crossing_falls_through_it),
+        ON_BOTH_ENGINES(a_blow_at_the_crossing_decides_no_branch),
         ON_BOTH_ENGINES(a_singular_start_needs_a_velocity_along_a_branch),
         ON_BOTH_ENGINES(a_near_miss_is_followed_and_not_jumped),
         ON_BOTH_ENGINES(a_drive_stops_at_a_dead_point),

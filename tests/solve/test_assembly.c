@@ -94,9 +94,35 @@ static void contradictions_are_told_from_rounding(void **state)
     }
 }
 
+/* The guess of 0 lies on the far side of the sphere from the start. */
+static void a_start_that_is_a_formula_is_reached_from_afar(void **state)
+{
+    pfaff_integrator *run = run_of("coord x, y, z\nlet p = [x - 80, y, z]\nstart p = 20*[0.6, 0, -0.8]\n"
+                                   "kinetic dot(p', p')\nconstraint rod: norm(p) = 20\n");
+    assert_near(get(run, "x"), 92, 1e-12);
+    assert_near(get(run, "z"), -16, 1e-12);
+    pfaff_integrator_free(run);
+}
+
+static void a_slight_misfit_is_put_down_to_rounded_figures(void **state)
+{
+    for (int is_slight = 0; is_slight < 2; is_slight++) {
+        model_text model = {0};
+        append(&model,
+               "coord x, y\nstart x = 0.5, y = %s\nkinetic x'^2 + y'^2\nconstraint rod: x^2 + y^2 = 1\n",
+               is_slight ? "0.866025" : "0.8");
+        pfaff_integrator *run = run_of(model.text);
+        assert_int_equal(pfaff_integrator_start(run), PFAFF_E_ASSEMBLY);
+        assert_int_equal(strstr(pfaff_integrator_message(run), "rounded") != NULL, is_slight);
+        pfaff_integrator_free(run);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_start_that_is_a_formula_is_reached_from_afar),
+        cmocka_unit_test(a_slight_misfit_is_put_down_to_rounded_figures),
         cmocka_unit_test(a_guess_goes_to_the_nearest_point_whatever_the_tolerance),
         cmocka_unit_test(guesses_around_an_ellipse_find_the_foot_of_their_normal),
         cmocka_unit_test(awkward_guesses_still_assemble),

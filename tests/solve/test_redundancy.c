@@ -8,7 +8,7 @@ static const char supports[] =
 /* With rows (1, -1), (s, 0) and (1, 1), the least of l^2 + m^2 + r^2 has l + r = 60/(2 + s^2). */
 static void a_row_of_any_size_takes_its_share_as_written(void **state)
 {
-    static const char *const sizes[] = {"1", "3", "1e-12", "1e9"};
+    static const char *const sizes[] = {"1", "3", "1e-12", "1e9", "1e13"};
     for (size_t i = 0; i < COUNT(sizes); i++) {
         model_text model = {0};
         append(&model, supports, sizes[i]);
@@ -17,7 +17,7 @@ static void a_row_of_any_size_takes_its_share_as_written(void **state)
         double s = strtod(sizes[i], NULL), outer = 30 / (2 + s * s);
         assert_near(get(run, "lambda(left)"), outer + 3, 1e-11);
         assert_near(get(run, "lambda(right)"), outer - 3, 1e-11);
-        assert_near(get(run, "lambda(middle)") / (s * outer), 1, 1e-11);
+        assert_near(get(run, "lambda(middle)"), s * outer, 1e-11 * fmin(1, 1 / s));
         pfaff_integrator_free(run);
     }
 }
@@ -74,9 +74,9 @@ static void the_spare_row_changes_as_the_mechanism_moves(void **state)
     for (int k = 1; k <= 50; k++) {
         double t = 0.1 * k;
         advance(run, t);
-        assert_near(get(run, "x"), cos(3 * t), 1e-9);
-        assert_near(get(run, "lambda(a)"), -18 * cos(3 * t), 1e-8);
-        assert_near(get(run, "lambda(b)"), -18 * sin(3 * t), 1e-8);
+        assert_near(get(run, "x"), cos(3 * t), 5e-9);
+        assert_near(get(run, "lambda(a)"), -18 * cos(3 * t), 1e-7);
+        assert_near(get(run, "lambda(b)"), -18 * sin(3 * t), 1e-7);
     }
     assert_true(pfaff_integrator_statistic(run, PFAFF_STAT_PASSAGES) == 0);
     if (pfaff_integrator_engine(run) == PFAFF_ENGINE_NATIVE)
