@@ -59,7 +59,12 @@ size_t pfaff__order_rows(pfaff__solver *solver, size_t most)
     for (size_t j = 0; j < holding; j++) {
         size_t k = (size_t)solver->order[j] - 1;
         scatter_row(solver, k, solver->second + j * n, 1);
-        solver->row_norm[k] = normalize(solver->second + j * n, n, 1);
+        /* Of rows that say the same, a long one is a little preferred: a short one may be passing through zero.
+         */
+        double length = normalize(solver->second + j * n, n, 1),
+               favour = length > 0 ? pow(length, 1.0 / 256) : 1;
+        cblas_dscal((int)n, favour, solver->second + j * n, 1);
+        solver->row_norm[k] = length / favour;
         angle = pfaff__is_two_sided(s->rows.at[k].constraint) ? angle : PFAFF__COINCIDENT;
     }
     int *chosen = solver->integers;

@@ -3,6 +3,7 @@ import json
 import math
 import os
 import pty
+import shlex
 import signal
 import subprocess
 
@@ -136,7 +137,7 @@ class Command(Case):
         held = "--motion shoulder=0 --motor elbow --motion elbow=0 --motor shoulder"
         swapped = execute(*arm, *held.split())
         self.assertEqual(swapped.returncode, 2)
-        self.assertIn("has a drive or a motor already", swapped.stderr)
+        self.assertIn("'elbow' already", swapped.stderr)
         for options in (
             "--motion shoulder=0 --motion elbow=0",
             "--motion [shoulder,elbow]=0 --motor shoulder,elbow",
@@ -208,7 +209,7 @@ class Command(Case):
         for model in EXAMPLES.glob("*.pfaff"):
             (self.scratch / model.name).symlink_to(model)
         for example in examples:
-            self.succeed(self.program, *example.split()[1:], cwd=self.scratch)
+            self.succeed(self.program, *shlex.split(example)[1:], cwd=self.scratch)
         self.assertRegex(self.succeed(self.program, "--version"), r"^pfaff \d+\.\d+\.\d+\n$")
 
 

@@ -200,19 +200,19 @@ static void a_drive_stops_at_a_dead_point(void **state)
     pfaff_integrator_free(run);
 }
 
-/* On a slider-crank with equal links, the pair's estimate of order 5 once vanished by chance at this speed. */
+/* With one freedom, the pair's estimate of order 5 vanishes by chance at a few of these speeds. */
 static void no_step_passes_by_luck(void **state)
 {
-    uint64_t seed = 3;
-    for (int k = 0; k < 150; k++) {
-        pfaff_integrator *run = run_of(pairs[1].minimal);
-        assert_ok(pfaff_integrator_set_tolerance(run, 1e-8));
-        set(run, "w", uniform(&seed, 8, 12));
+    pfaff_integrator *run = run_of(pairs[1].minimal);
+    assert_ok(pfaff_integrator_set_tolerance(run, 1e-8));
+    for (int k = 0; k < 1000; k++) {
+        set(run, "w", 8 + k * 1e-3);
+        assert_ok(pfaff_integrator_start(run));
         double energy = get(run, "energy");
-        advance(run, 20);
-        assert_near(get(run, "energy") / energy, 1, 3e-5);
-        pfaff_integrator_free(run);
+        advance(run, 2);
+        assert_near(get(run, "energy") / energy, 1, 1e-6);
     }
+    pfaff_integrator_free(run);
 }
 
 int main(void)

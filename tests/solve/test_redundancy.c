@@ -74,7 +74,7 @@ static void the_spare_row_changes_as_the_mechanism_moves(void **state)
     for (int k = 1; k <= 50; k++) {
         double t = 0.1 * k;
         advance(run, t);
-        assert_near(get(run, "x"), cos(3 * t), 5e-9);
+        assert_near(get(run, "x"), cos(3 * t), 1e-9);
         assert_near(get(run, "lambda(a)"), -18 * cos(3 * t), 1e-7);
         assert_near(get(run, "lambda(b)"), -18 * sin(3 * t), 1e-7);
     }
