@@ -165,7 +165,8 @@ class Command(Case):
             ("--method euler", "rk8, rk4"),
             ("--method rk4", "--step"),
             ("--alpha 1", "--stabilize"),
-            ("--json", "no option"),
+            ("--json", "needs --summary"),
+            ("--latex", "no option"),
             ("--every", "needs a value"),
         ):
             done = execute(self.program, "run", PENDULUM, "-o", out, *options.split())
