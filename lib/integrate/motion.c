@@ -118,6 +118,16 @@ static pfaff_status correct(pfaff_integrator *run, double *y, bool *converged)
     return PFAFF_OK;
 }
 
+/* Near a singular position the rows that count place the others less sharply. */
+static double dullness_of_spares(pfaff_integrator *run, const double *y)
+{
+    pfaff__solver *solver = &run->solver;
+    if (solver->regime.rank == solver->regime.holding || pfaff__evaluate_motion(&run->equations, y, false) != PFAFF_OK)
+        return 1;
+    pfaff__order_rows(solver, solver->regime.rank);
+    return 1 + 0.01 / pfaff__larger(pfaff__least_angle(solver, solver->regime.rank), 1e-6);
+}
+
 /* Contacts close only to the tolerance. `size` is that of y before its projection, which may leave only noise.
  */
 static pfaff_status check_closed(pfaff_integrator *run, const double *y, const double size[2])
@@ -130,8 +140,9 @@ static pfaff_status check_closed(pfaff_integrator *run, const double *y, const d
     size_t open = pfaff__first_open_row(&run->solver, allowance, doubt, run->closure);
     if (status == PFAFF_OK && open < run->system->m) {
         run->solver.blur = pfaff__position_blur(&run->solver);
+        double dullness = dullness_of_spares(run, y);
         status = pfaff__evaluate_with_rounding(&run->solver, y, NULL);
-        open = pfaff__first_open_row(&run->solver, allowance, doubt, run->closure);
+        open = pfaff__first_open_row(&run->solver, allowance * dullness, doubt, run->closure);
         run->solver.blur = 0;
     }
     if (status != PFAFF_OK || open == run->system->m)

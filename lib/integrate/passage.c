@@ -210,8 +210,9 @@ static bool forecast(pfaff_integrator *run, double h, bool slowly)
     pfaff__passage *p = &run->passage;
     double power = 2, scale = h * pfaff__larger(exp((p->level - p->peak) / 2), 1e-3);
     scale = p->is_due && p->time > run->t ? pfaff__smaller(p->time - run->t, h) : scale;
-    double togo = predict(run, 0, 5 * scale, slowly, &power),
-           steps = run->method == PFAFF_METHOD_RATTLE ? 8 : 1.5;
+    double togo = NAN, steps = run->method == PFAFF_METHOD_RATTLE ? 8 : 1.5;
+    for (int look = 0; look < 3 && isnan(togo); look++) /* a long step can begin before the fall shows */
+        togo = look * h / 3 + predict(run, look * h / 3, 5 * scale, slowly, &power);
     double span = togo * exp(pfaff__larger(p->peak - p->level, 0) /
                              (2 * round(pfaff__larger(power / 2, 1)))); /* of the whole fall */
     double width = pfaff__smaller(pfaff__larger(h / 20, 2e-3 * span), 2e-2 * span);
@@ -257,7 +258,7 @@ double pfaff__mind_passage(pfaff_integrator *run, double h)
     }
     bool is_within = p->is_near && p->width > 0 && run->t > p->time - 2 * p->width;
     p->is_near = p->is_near && run->t < p->expires + (is_within ? h : 0);
-    if (!is_within && (p->is_falling || p->is_near) && run->projects)
+    if (!is_within && (p->is_falling || p->is_near || run->passages > 0) && run->projects)
         plan(run, h);
     if (run->method == PFAFF_METHOD_RATTLE) /* its equations have a root on each branch */
         run->tableau = p->is_near ? &pfaff__rk4 : &pfaff__rattle;

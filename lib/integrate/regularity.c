@@ -57,7 +57,7 @@ pfaff_status pfaff__blame_singular(pfaff_integrator *run, pfaff_status status)
     bool is_singular = pfaff__evaluate_motion(&run->equations, run->y, false) == PFAFF_OK;
     if (is_singular) {
         pfaff__order_rows(solver, rank);
-        is_singular = fabs(solver->second[(rank - 1) * (run->system->n + 1)]) < 1e-4;
+        is_singular = pfaff__least_angle(solver, rank) < 1e-4;
     }
     run->trouble = reason;
     if (!is_singular)

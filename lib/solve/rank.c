@@ -75,6 +75,11 @@ size_t pfaff__order_rows(pfaff__solver *solver, size_t most)
     return rank < most ? rank : most;
 }
 
+double pfaff__least_angle(const pfaff__solver *solver, size_t rank)
+{
+    return rank > 0 ? fabs(solver->second[(rank - 1) * (solver->e->system->n + 1)]) : 1;
+}
+
 static uint32_t root_of(uint32_t *parent, uint32_t k)
 {
     while (parent[k] != k)
