@@ -169,8 +169,7 @@ static bool measure(pfaff_integrator *run, double ahead, double shift, bool slow
     return false;
 }
 
-/* The time to go from that instant, by the first two derivatives of the logarithm; or NaN. `togo` is a guess. A
- * dead point has the power 1. */
+/* The time to go from that instant, by the first two derivatives of the logarithm; or NaN. `togo` is a guess. */
 static double predict(pfaff_integrator *run, double ahead, double togo, bool slowly, double *power)
 {
     double logs[3];
@@ -187,7 +186,23 @@ static double predict(pfaff_integrator *run, double ahead, double togo, bool slo
         if (togo > 10 * shift)
             break;
     }
-    return *power > 1.4 ? togo : NAN;
+    return togo;
+}
+
+/* A dead point has the power 1, and so has a crossing from afar. */
+#define LEAST_POWER 1.4
+
+/* A long step can begin before the fall shows its power, so the search goes on along it. */
+static double search_step(pfaff_integrator *run, double h, double scale, bool slowly, double *power)
+{
+    double ahead = 0;
+    for (int look = 0; look < 6 && ahead < h; look++) {
+        double togo = predict(run, ahead, 5 * scale, slowly, power);
+        if (togo > 0 && *power > LEAST_POWER)
+            return ahead + togo;
+        ahead += togo < h / 2 ? togo / 2 : h / 4;
+    }
+    return NAN;
 }
 
 /* A motion that has only been near the crossing shows too little of the fall. Rounding still asks for a zone
@@ -210,9 +225,7 @@ static bool forecast(pfaff_integrator *run, double h, bool slowly)
     pfaff__passage *p = &run->passage;
     double power = 2, scale = h * pfaff__larger(exp((p->level - p->peak) / 2), 1e-3);
     scale = p->is_due && p->time > run->t ? pfaff__smaller(p->time - run->t, h) : scale;
-    double togo = NAN, steps = run->method == PFAFF_METHOD_RATTLE ? 8 : 1.5;
-    for (int look = 0; look < 3 && isnan(togo); look++) /* a long step can begin before the fall shows */
-        togo = look * h / 3 + predict(run, look * h / 3, 5 * scale, slowly, &power);
+    double togo = search_step(run, h, scale, slowly, &power), steps = run->method == PFAFF_METHOD_RATTLE ? 8 : 1.5;
     double span = togo * exp(pfaff__larger(p->peak - p->level, 0) /
                              (2 * round(pfaff__larger(power / 2, 1)))); /* of the whole fall */
     double width = pfaff__smaller(pfaff__larger(h / 20, 2e-3 * span), 2e-2 * span);
@@ -224,22 +237,24 @@ static bool forecast(pfaff_integrator *run, double h, bool slowly)
     for (int round = 0; round < 6 && rest > width; round++) {
         double ahead = togo - rest / 4;
         rest = predict(run, ahead, rest / 4, slowly, &power);
+        rest = power > LEAST_POWER ? rest : NAN;
         togo = isnan(rest) ? togo : ahead + rest;
     }
     p->time = run->t + togo;
     p->width = width;
+    p->stride = span * pfaff__largest(run->y + run->system->n, run->system->n);
     p->expires = p->time + (run->method == PFAFF_METHOD_RATTLE ? notice : 4 * width);
     return true;
 }
 
-/* With spare rows the fast path knows only of those that it uses. */
-static void plan(pfaff_integrator *run, double h)
+/* With spare rows the fast path knows only of those that it uses. Returns the longest step: what is unclear from
+ * afar gets a second look. */
+static double plan(pfaff_integrator *run, double h)
 {
     pfaff__passage *p = &run->passage;
-    bool has_spares = pfaff__has_spares(run);
-    bool is_ahead = has_spares && p->is_near
-                        ? forecast(run, h, true)
-                        : forecast(run, h, false) && (!has_spares || forecast(run, h, true));
+    bool has_spares = pfaff__has_spares(run), is_suspected = forecast(run, h, has_spares && p->is_near);
+    double togo = p->time - run->t;
+    bool is_ahead = is_suspected && (!has_spares || p->is_near || forecast(run, h, true));
     p->is_near |= is_ahead;
     p->is_due = is_ahead && is_crossing(run);
     if (is_ahead && !p->is_due) { /* the zone may only have been too wide for the motion */
@@ -247,6 +262,19 @@ static void plan(pfaff_integrator *run, double h)
         p->is_due = is_crossing(run);
     }
     p->width = p->is_due ? p->width : 0;
+    return is_suspected && !p->is_due && p->level > p->peak - 4 && run->tableau->estimates ? pfaff__smaller(pfaff__larger(0.75 * togo, h / 8), h) : h;
+}
+
+/* The longest step along which a crossing would be seen. */
+static double sight(const pfaff_integrator *run)
+{
+    const pfaff__passage *p = &run->passage;
+    size_t n = run->system->n;
+    if (run->passages > 0 && p->stride > 0)
+        return 0.7 * p->stride / pfaff__largest(run->y + n, n);
+    double pull = p->is_wary ? pfaff__largest(run->rate + n, n) : 0,
+           turning = pfaff__larger(run->control.reach[1] / pull, sqrt(run->control.reach[0] / pull));
+    return turning > 0 ? 0.7 * turning : INFINITY;
 }
 
 double pfaff__mind_passage(pfaff_integrator *run, double h)
@@ -256,10 +284,12 @@ double pfaff__mind_passage(pfaff_integrator *run, double h)
         p->is_due = false;
         run->passages++;
     }
-    bool is_within = p->is_near && p->width > 0 && run->t > p->time - 2 * p->width;
+    h = run->tableau->estimates ? pfaff__smaller(sight(run), h) : h;
+bool is_within = p->is_near && p->width > 0 && run->t > p->time - 2 * p->width;
     p->is_near = p->is_near && run->t < p->expires + (is_within ? h : 0);
-    if (!is_within && (p->is_falling || p->is_near || run->passages > 0) && run->projects)
-        plan(run, h);
+    is_within = is_within && run->t < p->time + 2 * p->width;
+    if (!is_within && (p->is_falling || p->is_wary || p->is_near || run->passages > 0) && run->projects)
+        h = plan(run, h);
     if (run->method == PFAFF_METHOD_RATTLE) /* its equations have a root on each branch */
         run->tableau = p->is_near ? &pfaff__rk4 : &pfaff__rattle;
     if (!p->is_near || p->width == 0)

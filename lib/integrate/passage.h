@@ -9,11 +9,14 @@ typedef struct {
     bool is_near; /* every state is projected before it is evaluated */
     bool is_due;  /* a crossing lies ahead */
     bool is_falling, has_peak;
+    bool is_wary; /* the regularity is new, or lower than it has been, so one long step could take it to zero */
     bool is_undecided;           /* the start is singular, and on no branch */
     double time, width, expires; /* of the crossing, of the zone to either side (or 0), and of being near */
 
+    double stride; /* the way over which the regularity last fell to zero */
+
     /* Logarithms of the regularity. The two engines measure it in different units. */
-    double found, level, peak, other_peak, when_chosen;
+    double found, level, lowest, peak, other_peak, when_chosen;
     bool found_is_fast, is_fast;
     unsigned misses; /* steps in a row at which it could not be told */
 } pfaff__passage;
