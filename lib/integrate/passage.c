@@ -169,7 +169,8 @@ static bool measure(pfaff_integrator *run, double ahead, double shift, bool slow
     return false;
 }
 
-/* The time to go from that instant, by the first two derivatives of the logarithm; or NaN. `togo` is a guess. */
+/* The time to go from that instant, by the first two derivatives of the logarithm; or NaN. `togo` is a guess.
+ */
 static double predict(pfaff_integrator *run, double ahead, double togo, bool slowly, double *power)
 {
     double logs[3];
@@ -225,7 +226,8 @@ static bool forecast(pfaff_integrator *run, double h, bool slowly)
     pfaff__passage *p = &run->passage;
     double power = 2, scale = h * pfaff__larger(exp((p->level - p->peak) / 2), 1e-3);
     scale = p->is_due && p->time > run->t ? pfaff__smaller(p->time - run->t, h) : scale;
-    double togo = search_step(run, h, scale, slowly, &power), steps = run->method == PFAFF_METHOD_RATTLE ? 8 : 1.5;
+    double togo = search_step(run, h, scale, slowly, &power),
+           steps = run->method == PFAFF_METHOD_RATTLE ? 8 : 1.5;
     double span = togo * exp(pfaff__larger(p->peak - p->level, 0) /
                              (2 * round(pfaff__larger(power / 2, 1)))); /* of the whole fall */
     double width = pfaff__smaller(pfaff__larger(h / 20, 2e-3 * span), 2e-2 * span);
@@ -247,8 +249,8 @@ static bool forecast(pfaff_integrator *run, double h, bool slowly)
     return true;
 }
 
-/* With spare rows the fast path knows only of those that it uses. Returns the longest step: what is unclear from
- * afar gets a second look. */
+/* With spare rows the fast path knows only of those that it uses. Returns the longest step: what is unclear
+ * from afar gets a second look. */
 static double plan(pfaff_integrator *run, double h)
 {
     pfaff__passage *p = &run->passage;
@@ -262,7 +264,9 @@ static double plan(pfaff_integrator *run, double h)
         p->is_due = is_crossing(run);
     }
     p->width = p->is_due ? p->width : 0;
-    return is_suspected && !p->is_due && p->level > p->peak - 4 && run->tableau->estimates ? pfaff__smaller(pfaff__larger(0.75 * togo, h / 8), h) : h;
+    return is_suspected && !p->is_due && p->level > p->peak - 4 && run->tableau->estimates
+               ? pfaff__smaller(pfaff__larger(0.75 * togo, h / 8), h)
+               : h;
 }
 
 /* The longest step along which a crossing would be seen. */
@@ -285,7 +289,7 @@ double pfaff__mind_passage(pfaff_integrator *run, double h)
         run->passages++;
     }
     h = run->tableau->estimates ? pfaff__smaller(sight(run), h) : h;
-bool is_within = p->is_near && p->width > 0 && run->t > p->time - 2 * p->width;
+    bool is_within = p->is_near && p->width > 0 && run->t > p->time - 2 * p->width;
     p->is_near = p->is_near && run->t < p->expires + (is_within ? h : 0);
     is_within = is_within && run->t < p->time + 2 * p->width;
     if (!is_within && (p->is_falling || p->is_wary || p->is_near || run->passages > 0) && run->projects)

@@ -164,9 +164,7 @@ static pfaff_status approve(pfaff_integrator *run, double t, double *y, bool may
         return status;
     bool sound = pfaff__run_fast(run, FAST_MOTION, y, run->fast_results, s->ny) &&
                  pfaff__finite(run->fast_results, s->ny);
-    if (sound || (status = pfaff__generate(run, y)) != PFAFF_OK || run->is_moreau || !run->variant)
-        return status;
-    return pfaff__rate_at(run, t, y, run->probe_rate); /* as a second start would round it */
+    return sound ? PFAFF_OK : pfaff__generate(run, y);
 }
 
 /* What a new start must not take over from the run before it. */

@@ -68,6 +68,28 @@ static void linkages_keep_their_branch(void **state)
     }
 }
 
+/* A long step may pass one unharmed, but a row that falls on it could not be read. */
+static void every_crossing_is_seen_at_any_speed_and_tolerance(void **state)
+{
+    uint64_t seed = 7;
+    for (int k = 0; k < 12; k++) {
+        pfaff_integrator *run = run_of(pairs[k % 2 ? 2 : 0].linkage),
+                         *minimal = run_of(pairs[k % 2 ? 2 : 0].minimal);
+        double w = uniform(&seed, 8, 60), until = 20 / w;
+        set(run, "w", w);
+        set(minimal, "w", w);
+        assert_ok(pfaff_integrator_set_tolerance(run, pow(10, -4 - k / 2)));
+        advance(minimal, until);
+        while (fabs(sin(get(minimal, "a"))) < 0.9)
+            advance(minimal, until += 0.1 / w);
+        advance(run, until);
+        advance(run, until + 1e-3 / w); /* each is counted as the next step begins */
+        assert_near(pfaff_integrator_statistic(run, PFAFF_STAT_PASSAGES), floor(get(minimal, "a") / PI), 0);
+        pfaff_integrator_free(run);
+        pfaff_integrator_free(minimal);
+    }
+}
+
 /* Gerstmayr's result for the IFToMM library of benchmarks. */
 static void the_double_four_bar(void **state)
 {
@@ -219,6 +241,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_BOTH_ENGINES(linkages_keep_their_branch),
+        ON_BOTH_ENGINES(every_crossing_is_seen_at_any_speed_and_tolerance),
         ON_BOTH_ENGINES(the_double_four_bar),
         ON_BOTH_ENGINES(the_loads_are_right_up_to_the_crossing),
         ON_BOTH_ENGINES(a_row_right_on_the_crossing_has_the_loads_that_are_bounded),
