@@ -39,12 +39,16 @@ pfaff_status pfaff__look_across(pfaff_integrator *run, double t, const double *y
                                 double *values);
 /* From the present, which is blurred, to a state past the zone. Leaves its time in the setting. */
 pfaff_status pfaff__step_aside(pfaff_integrator *run, double *y);
-/* Before a step of about h: looks ahead, and returns the longest that it may be. */
-double pfaff__mind_passage(pfaff_integrator *run, double h);
+/* Whether the zone that is foreseen holds a true crossing. */
+bool pfaff__is_crossing(pfaff_integrator *run);
 /* After an assembly. If the rank is only low at this instant, raises it and leaves a regular state in `probe`.
  */
 bool pfaff__leave_singular_start(pfaff_integrator *run);
 pfaff_status pfaff__refuse_singular_start(pfaff_integrator *run);
+
+/* forecast.c */
+/* Before a step of about h: looks ahead, and returns the longest that it may be. */
+double pfaff__mind_passage(pfaff_integrator *run, double h);
 
 /* regularity.c */
 /* At the time in the setting; not finite if that engine cannot tell. */

@@ -110,7 +110,8 @@ void pfaff__note_regularity(pfaff_integrator *run)
     p->is_falling = !p->has_peak || has_changed ||
                     !(found >= p->peak - 1 || found >= p->level - (found < p->peak - 7 ? 0 : 0.3));
     p->lowest = p->has_peak ? p->lowest : found;
-    p->is_wary = (run->steps < 32 && fabs(found - p->level) > 1e-6) || found < p->lowest - 0.05;
+    p->is_wary =
+        p->has_peak && ((run->steps < 32 && fabs(found - p->level) > 1e-6) || found < p->lowest - 0.05);
     p->lowest = p->is_wary ? pfaff__smaller(found, p->lowest) : p->lowest;
     p->has_peak = true;
     p->misses = isfinite(found) && p->misses < MOST_MISSES ? 0 : p->misses + (p->misses < MOST_MISSES);
