@@ -80,16 +80,21 @@ static size_t find_stand_ins(pfaff_integrator *run, const double *y, uint32_t *r
     return count;
 }
 
-/* Twice, since once loses digits (Gram and Schmidt). */
-static void take_out(pfaff__solver *solver, const double *stresses, size_t count, double *values)
+/* Gram and Schmidt's method. Where most of the values cancel, digits are lost, and a second pass wins them
+ * back. Returns the length that is left. */
+static double take_out(pfaff__solver *solver, const double *stresses, size_t count, double *values)
 {
     int m = (int)solver->e->system->m;
-    for (int pass = 0; pass < 2 && count > 0; pass++) {
+    double before = 0, left = sqrt(cblas_ddot(m, values, 1, values, 1));
+    for (int pass = 0; pass < 2 && count > 0 && (pass == 0 || left < before / 8); pass++) {
         cblas_dgemv(CblasColMajor, CblasTrans, m, (int)count, 1, stresses, m, values, 1, 0, solver->vector[0],
                     1);
         cblas_dgemv(CblasColMajor, CblasNoTrans, m, (int)count, -1, stresses, m, solver->vector[0], 1, 1,
                     values, 1);
+        before = left;
+        left = sqrt(cblas_ddot(m, values, 1, values, 1));
     }
+    return left;
 }
 
 bool pfaff__share_fast(pfaff_integrator *run, const double *y, double *multipliers)
@@ -114,8 +119,7 @@ bool pfaff__share_fast(pfaff_integrator *run, const double *y, double *multiplie
             stress[k] = fabs(part) * norm[k] > 1e-13 * norm[row] ? -part : 0;
         }
         stress[row] = 1;
-        take_out(solver, stresses, count++, stress);
-        cblas_dscal((int)s->m, 1 / pfaff__length(stress, s->m), stress, 1);
+        cblas_dscal((int)s->m, 1 / take_out(solver, stresses, count++, stress), stress, 1);
     }
     take_out(solver, stresses, count, multipliers);
     return spares > 0;
