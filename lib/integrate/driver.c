@@ -240,7 +240,7 @@ pfaff_status pfaff__step(pfaff_integrator *run, double limit, double longest)
     pfaff__drop_reported_events(run);
     pfaff_status status = move(run, limit, longest);
     if (status < 0)
-        status = pfaff__blame_singular(run, status);
+        status = pfaff__blame_singular(run, status, run->t, run->y);
     if (!run->events.is_pending)
         return status;
     if (status == PFAFF_OK)

@@ -170,6 +170,8 @@ pfaff_status pfaff__observe(pfaff_integrator *run, double t, pfaff_quantity quan
     pfaff_status status = look_at(run, t);
     if (status == PFAFF_OK)
         status = read_view(run, quantity, values);
+    if (status < 0)
+        status = pfaff__blame_singular(run, status, t, t == run->t ? run->y : run->probe);
     if (is_past)
         pfaff__swap_regimes(run);
     return status;

@@ -56,8 +56,8 @@ double pfaff__log_regularity(pfaff_integrator *run, const double *y, bool is_slo
 /* Fails if an event has cut the step at a singular position that was not foreseen; a shorter step will see it.
  */
 pfaff_status pfaff__check_foreseen(pfaff_integrator *run, const double *y);
-/* After a failure: if the present is a singular position, says so in place of the symptom. */
-pfaff_status pfaff__blame_singular(pfaff_integrator *run, pfaff_status status);
+/* After a failure: if y is a singular position, says so in place of the symptom. */
+pfaff_status pfaff__blame_singular(pfaff_integrator *run, pfaff_status status, double t, const double *y);
 /* Right after the projection at the end of a step, and once that step has been taken. */
 void pfaff__take_regularity(pfaff_integrator *run);
 void pfaff__note_regularity(pfaff_integrator *run);

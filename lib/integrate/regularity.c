@@ -45,7 +45,7 @@ pfaff_status pfaff__check_foreseen(pfaff_integrator *run, const double *y)
                : PFAFF_OK;
 }
 
-pfaff_status pfaff__blame_singular(pfaff_integrator *run, pfaff_status status)
+pfaff_status pfaff__blame_singular(pfaff_integrator *run, pfaff_status status, double t, const double *y)
 {
     pfaff__solver *solver = &run->solver;
     size_t rank = solver->regime.rank;
@@ -53,8 +53,8 @@ pfaff_status pfaff__blame_singular(pfaff_integrator *run, pfaff_status status)
         run->passage.is_undecided || run->is_moreau)
         return status;
     pfaff__message reason = run->trouble;
-    run->equations.setting[0] = run->t;
-    bool is_singular = pfaff__evaluate_motion(&run->equations, run->y, false) == PFAFF_OK;
+    run->equations.setting[0] = t;
+    bool is_singular = pfaff__evaluate_motion(&run->equations, y, false) == PFAFF_OK;
     if (is_singular) {
         pfaff__order_rows(solver, rank);
         is_singular = pfaff__least_angle(solver, rank) < 1e-4;
@@ -63,7 +63,7 @@ pfaff_status pfaff__blame_singular(pfaff_integrator *run, pfaff_status status)
     if (!is_singular)
         return status;
     pfaff__group_rows(solver, rank - 1, 1e-3);
-    pfaff__fail(&run->trouble, PFAFF_E_SINGULAR, "at t = %s the rows of ", pfaff__show(run->t).text);
+    pfaff__fail(&run->trouble, PFAFF_E_SINGULAR, "at t = %s the rows of ", pfaff__show(t).text);
     pfaff__append_group(solver, 0);
     pfaff__append(&run->trouble,
                   " lose their independence, and the motion cannot be followed. This is a dead point, "
@@ -117,6 +117,8 @@ void pfaff__note_regularity(pfaff_integrator *run)
     p->misses = isfinite(found) && p->misses < MOST_MISSES ? 0 : p->misses + (p->misses < MOST_MISSES);
     if (!isfinite(found))
         return;
+    if (found > p->peak && isfinite(p->peak)) /* the next fall will be longer */
+        p->stride *= exp((found - p->peak) / 2);
     p->peak = pfaff__larger(p->peak, found);
     p->when_chosen = pfaff__larger(p->when_chosen, found);
     p->level = found;

@@ -78,7 +78,7 @@ static void every_crossing_is_seen_at_any_speed_and_tolerance(void **state)
         double w = uniform(&seed, 8, 60), until = 20 / w;
         set(run, "w", w);
         set(minimal, "w", w);
-        assert_ok(pfaff_integrator_set_tolerance(run, pow(10, -4 - k / 2)));
+        assert_ok(pfaff_integrator_set_tolerance(run, pow(10, -4 - k / 2.0)));
         advance(minimal, until);
         while (fabs(sin(get(minimal, "a"))) < 0.9)
             advance(minimal, until += 0.1 / w);
@@ -156,6 +156,7 @@ static void a_release_just_above_the_crossing_falls_through_it(void **state)
             advance(i ? run : minimal, 2);
         }
         assert_near(get(run, "height"), get(minimal, "height"), 1e-5);
+        assert_true(pfaff_integrator_statistic(run, PFAFF_STAT_STEPS) < 200);
         pfaff_integrator_free(run);
         pfaff_integrator_free(minimal);
     }
