@@ -216,7 +216,7 @@ typedef struct {
 
 static pfaff_status report_row(pfaff_integrator *run, table *rows, double t)
 {
-    const double *values;
+    const double *values = NULL;
     pfaff_status status = pfaff__observe(run, t, PFAFF_COLUMNS, &values);
     if (status != PFAFF_OK)
         return status;
