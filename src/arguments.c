@@ -31,6 +31,14 @@ int complain(int exit_status, const char *format, ...)
     return exit_status;
 }
 
+void complain_by_line(const char *label, const char *lines)
+{
+    for (size_t length; *lines; lines += length + (lines[length] != 0)) {
+        length = strcspn(lines, "\n");
+        complain(0, "%s: %.*s", label, (int)length, lines);
+    }
+}
+
 static option find_option(const char *word, size_t length)
 {
     if (length == 2 && (word[1] == 'o' || word[1] == 'h'))

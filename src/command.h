@@ -66,6 +66,7 @@ typedef struct {
 
 /* arguments.c */
 int complain(int exit_status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void complain_by_line(const char *label, const char *lines);
 int read_arguments(arguments *a, int count, char **words, uint64_t allowed);
 const char *option_name(option which);
 /* The place of the option's value in a list that ends with NULL, or -1 after a complaint. */

@@ -1,14 +1,5 @@
 #include "linearized.h"
 #include <stdlib.h>
-#include <string.h>
-
-static void write_notes(const char *notes)
-{
-    for (size_t length; *notes; notes += length + (notes[length] != 0)) {
-        length = strcspn(notes, "\n");
-        complain(0, "note: %.*s", (int)length, notes);
-    }
-}
 
 static int read_arrays(linearized *l)
 {
@@ -32,7 +23,7 @@ static int linearize(linearized *l, pfaff_integrator *run, pfaff_steadiness soug
                         "%s\nEigenvalues there would say nothing about stability. Start at an equilibrium, or "
                         "add --steady to search for the rest or steady motion nearby.",
                         pfaff_modes_verdict(l->modes));
-    write_notes(pfaff_modes_notes(l->modes));
+    complain_by_line("note", pfaff_modes_notes(l->modes));
     return read_arrays(l);
 }
 

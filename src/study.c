@@ -138,11 +138,7 @@ void begin_json_findings(const inquiry *q, const char *success, pfaff_status sta
 int conclude_inquiry(const inquiry *q, pfaff_status status)
 {
     (void)fflush(stdout);
-    for (const char *line = pfaff_study_warnings(q->study); *line; line += *line == '\n') {
-        int length = (int)strcspn(line, "\n");
-        complain(0, "warning: %.*s", length, line);
-        line += length;
-    }
+    complain_by_line("warning", pfaff_study_warnings(q->study));
     if (status == PFAFF_E_CANCELLED)
         return complain(EXIT_RUN_FAILED, "interrupted");
     return status == PFAFF_OK ? 0 : complain(exit_status_of(status), "%s", pfaff_study_message(q->study));

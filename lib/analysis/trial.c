@@ -1,6 +1,5 @@
 /* One run of a study at given values of the unknowns: its results at the targets, and their slopes. */
 #include "analysis/study.h"
-#include <float.h>
 #include <string.h>
 
 /* Values that fail together may pass once the others have been set. */
@@ -51,13 +50,12 @@ static pfaff_status watch(void *user, double t)
     return s->is_cancelled || is_overdue(s) ? PFAFF_E_CANCELLED : PFAFF_OK;
 }
 
-/* Steps are kept short, lest a system at rest step over what moves it. */
 static pfaff_status step(pfaff_study *s, double end, double span)
 {
     pfaff_integrator *run = s->run;
     pfaff_status status = pfaff__ready(run);
     if (status == PFAFF_OK)
-        status = pfaff__step(run, end, fmax(span / 100, 1e4 * DBL_EPSILON * fabs(end)));
+        status = pfaff__step(run, end, pfaff__cautious_step(span, end));
     return pfaff__outcome(run, status);
 }
 

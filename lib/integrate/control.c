@@ -129,7 +129,6 @@ static void probe_noise(pfaff_integrator *run, double h, bool at_end)
 {
     size_t ny = run->system->ny;
     uint64_t seed = run->steps, pivoted = run->pivoted;
-
     const double *y = at_end ? pfaff__step_end(run) : run->y, *rate = at_end ? run->probe_rate : run->rate;
     double t = at_end ? run->t + h : run->t;
     pfaff_status status = at_end ? pfaff__rate_at(run, t, y, run->probe_rate) : PFAFF_OK;

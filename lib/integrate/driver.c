@@ -251,6 +251,11 @@ pfaff_status pfaff__step(pfaff_integrator *run, double limit, double longest)
     return status;
 }
 
+double pfaff__cautious_step(double span, double end)
+{
+    return fmax(span / 100, 1e4 * DBL_EPSILON * fabs(end));
+}
+
 pfaff_status pfaff__check_step(pfaff_integrator *run)
 {
     if (run->tableau->estimates == 0 && run->step == 0)

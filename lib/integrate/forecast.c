@@ -5,12 +5,10 @@
 /* The logarithms of the regularity a little before a coming instant, then, and a little after. */
 static bool measure(pfaff_integrator *run, double ahead, double shift, bool slowly, double logs[3])
 {
-    size_t n = run->system->n;
     for (int is_slow = slowly; is_slow < 2; is_slow++) {
         for (size_t k = 0; k < 3; k++) {
             double s = ahead + ((double)k - 1) * shift;
-            for (size_t i = 0; i < run->system->ny; i++)
-                run->probe[i] = run->y[i] + s * (run->rate[i] + (i < n ? s / 2 * run->rate[n + i] : 0));
+            pfaff__coast(run, s, run->probe);
             run->equations.setting[0] = run->t + s;
             logs[k] = pfaff__log_regularity(run, run->probe, is_slow);
         }
@@ -127,7 +125,9 @@ static double sight(const pfaff_integrator *run)
     size_t n = run->system->n;
     if (run->passages > 0 && p->stride > 0)
         return 0.7 * p->stride / pfaff__largest(run->y + n, n);
-    double pull = p->is_wary ? pfaff__largest(run->rate + n, n) : 0,
+    if (!p->is_wary)
+        return INFINITY;
+    double pull = pfaff__largest(run->rate + n, n),
            turning = pfaff__larger(run->control.reach[1] / pull, sqrt(run->control.reach[0] / pull));
     return turning > 0 ? 0.7 * turning : INFINITY;
 }

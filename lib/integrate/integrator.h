@@ -369,6 +369,8 @@ static inline pfaff_status pfaff__ready(pfaff_integrator *run)
 /* driver.c */
 /* One step towards `limit`, of at most `longest` unless the host has set a step. */
 pfaff_status pfaff__step(pfaff_integrator *run, double limit, double longest);
+/* The longest step on a way of `span` to `end`, lest a system at rest step over what moves it. */
+double pfaff__cautious_step(double span, double end);
 pfaff_status pfaff__check_step(pfaff_integrator *run);
 pfaff_status pfaff__check_target(pfaff_integrator *run, double t);
 

@@ -122,11 +122,8 @@ static pfaff_status correct(pfaff_integrator *run, double *y, bool *converged)
 static double dullness_of_spares(pfaff_integrator *run, const double *y)
 {
     pfaff__solver *solver = &run->solver;
-    if (solver->regime.rank == solver->regime.holding ||
-        pfaff__evaluate_motion(&run->equations, y, false) != PFAFF_OK)
-        return 1;
-    pfaff__order_rows(solver, solver->regime.rank);
-    return 1 + 0.01 / pfaff__larger(pfaff__least_angle(solver, solver->regime.rank), 1e-6);
+    double angle = solver->regime.rank < solver->regime.holding ? pfaff__least_angle(solver, y) : NAN;
+    return isnan(angle) ? 1 : 1 + 0.01 / pfaff__larger(angle, 1e-6);
 }
 
 /* Contacts close only to the tolerance. `size` is that of y before its projection, which may leave only noise.

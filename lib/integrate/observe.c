@@ -241,8 +241,7 @@ static pfaff_status report_rows(pfaff_integrator *run, table *rows)
 {
     /* A system at rest or in free flight has nothing else to stop it from stepping over a pulse or a bump. */
     bool driven = run->system->follows_time || run->system->has_callbacks || run->guards.count;
-    double longest =
-        driven ? fmax((rows->last - rows->first) / 100, 1e4 * DBL_EPSILON * fabs(rows->last)) : DBL_MAX;
+    double longest = driven ? pfaff__cautious_step(rows->last - rows->first, rows->last) : DBL_MAX;
     pfaff_status status = report_row(run, rows, run->t), ending = PFAFF_OK;
     pfaff__message reason;
     for (uint64_t index = 1; status == PFAFF_OK && rows->reported < rows->last; index++) {

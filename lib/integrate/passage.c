@@ -26,6 +26,13 @@ static void accumulate(double *sums, const double *values, size_t count, double 
         sums[i] = (is_first ? 0 : sums[i]) + weight * values[i];
 }
 
+void pfaff__coast(const pfaff_integrator *run, double s, double *y)
+{
+    size_t n = run->system->n;
+    for (size_t i = 0; i < run->system->ny; i++)
+        y[i] = run->y[i] + s * (run->rate[i] + (i < n ? s / 2 * run->rate[n + i] : 0));
+}
+
 /* The state s later, to the first order, and back on the constraints. */
 static pfaff_status glide(pfaff_integrator *run, double t, const double *y, double s, double *to)
 {
@@ -138,9 +145,8 @@ bool pfaff__is_crossing(pfaff_integrator *run)
     const pfaff_system *s = run->system;
     size_t n = s->n, length = pfaff__passage_length(s);
     const double *sums = run->across + s->ny + length;
-    double *y = run->samples, togo = run->passage.time - run->t, roughness = 0;
-    for (size_t i = 0; i < s->ny; i++)
-        y[i] = run->y[i] + togo * (run->rate[i] + (i < n ? togo / 2 * run->rate[n + i] : 0));
+    double *y = run->samples, roughness = 0;
+    pfaff__coast(run, run->passage.time - run->t, y);
     if (sample_sides(run, run->passage.time, y, WANTED_STATE) != PFAFF_OK)
         return false;
     for (size_t i = 0; i < n; i++)
@@ -157,8 +163,7 @@ static size_t rank_nearby(pfaff_integrator *run, double *shift)
     *shift = pfaff__smaller(way / speed, sqrt(2 * way / pull));
     if (!(*shift < 1e6))
         return 0;
-    for (size_t i = 0; i < run->system->ny; i++)
-        run->probe[i] = run->y[i] + *shift * (run->rate[i] + (i < n ? *shift / 2 * run->rate[n + i] : 0));
+    pfaff__coast(run, *shift, run->probe);
     pfaff__project(run, run->t + *shift, run->probe); /* onto the rows that count so far */
     if (pfaff__evaluate_with_rounding(&run->solver, run->probe, NULL) != PFAFF_OK)
         return 0;

@@ -34,6 +34,8 @@ static inline bool pfaff__is_blurred(const pfaff__passage *p, double t)
 }
 
 /* passage.c */
+/* The state s after the present, if the accelerations stay as they are. */
+void pfaff__coast(const pfaff_integrator *run, double s, double *y);
 /* Stands in for pfaff__project, pfaff__rate_at or pfaff__solution_at near a singular position. */
 pfaff_status pfaff__look_across(pfaff_integrator *run, double t, const double *y, pfaff__wanted wanted,
                                 double *values);

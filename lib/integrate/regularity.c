@@ -54,11 +54,7 @@ pfaff_status pfaff__blame_singular(pfaff_integrator *run, pfaff_status status, d
         return status;
     pfaff__message reason = run->trouble;
     run->equations.setting[0] = t;
-    bool is_singular = pfaff__evaluate_motion(&run->equations, y, false) == PFAFF_OK;
-    if (is_singular) {
-        pfaff__order_rows(solver, rank);
-        is_singular = pfaff__least_angle(solver, rank) < 1e-4;
-    }
+    bool is_singular = pfaff__least_angle(solver, y) < 1e-4;
     run->trouble = reason;
     if (!is_singular)
         return status;

@@ -1,4 +1,5 @@
 /* Dependent rows and missing masses, by QR with column pivoting on rows of unit length. */
+#include "base/forest.h"
 #include "solve/solver.h"
 #include <cblas.h>
 #include <lapacke.h>
@@ -75,16 +76,13 @@ size_t pfaff__order_rows(pfaff__solver *solver, size_t most)
     return rank < most ? rank : most;
 }
 
-double pfaff__least_angle(const pfaff__solver *solver, size_t rank)
+double pfaff__least_angle(pfaff__solver *solver, const double *y)
 {
+    size_t rank = solver->regime.rank;
+    if (pfaff__evaluate_motion(solver->e, y, false) != PFAFF_OK)
+        return NAN;
+    pfaff__order_rows(solver, rank);
     return rank > 0 ? fabs(solver->second[(rank - 1) * (solver->e->system->n + 1)]) : 1;
-}
-
-static uint32_t root_of(uint32_t *parent, uint32_t k)
-{
-    while (parent[k] != k)
-        k = parent[k] = parent[parent[k]];
-    return k;
 }
 
 void pfaff__group_rows(pfaff__solver *solver, size_t rank, double angle)
@@ -101,14 +99,15 @@ void pfaff__group_rows(pfaff__solver *solver, size_t rank, double angle)
         for (size_t i = 0; i < rank; i++) {
             if (!(fabs(solver->second[i + j * n]) > angle))
                 continue;
-            uint32_t k = (uint32_t)solver->order[i] - 1, a = root_of(parent, k), b = root_of(parent, spare);
+            uint32_t k = (uint32_t)solver->order[i] - 1, a = pfaff__root_of(parent, k),
+                     b = pfaff__root_of(parent, spare);
             parent[a > b ? a : b] = a > b ? b : a;
             group[k] = PFAFF__NONE;
         }
     }
     for (uint32_t k = 0; k < m; k++) {
         if (group[k])
-            group[k] = root_of(parent, k) == k ? ++count : group[root_of(parent, k)];
+            group[k] = pfaff__root_of(parent, k) == k ? ++count : group[pfaff__root_of(parent, k)];
     }
 }
 

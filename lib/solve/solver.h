@@ -151,8 +151,8 @@ static inline double pfaff__gap_rounding(const pfaff__solver *solver, size_t row
 void pfaff__list_rows(pfaff__solver *solver);
 /* Orders them by independence and returns the rank, which is at most `most`. Leaves R in `second`. */
 size_t pfaff__order_rows(pfaff__solver *solver, size_t most);
-/* After that: the least angle between one of the first `rank` rows and the span of those before it. */
-double pfaff__least_angle(const pfaff__solver *solver, size_t rank);
+/* The least angle at y between a row that counts for the rank and the span of those before it; or NaN. */
+double pfaff__least_angle(pfaff__solver *solver, const double *y);
 /* Writes the columns of R after the first `rank` in terms of those, over their own top parts. */
 void pfaff__express_dependents(double *r, size_t rows, size_t columns, size_t rank);
 /* Leaves in `indices` the group of each row, from 1, or 0 if no self-stress has a share above `angle` in it. */

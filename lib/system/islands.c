@@ -1,18 +1,12 @@
 /* Splits the masses and the two-sided rows into parts that only contacts join, such as the bodies of a pile. */
+#include "base/forest.h"
 #include "system/system.h"
-
-static uint32_t root_of(uint32_t *parent, uint32_t i)
-{
-    while (parent[i] != i)
-        i = parent[i] = parent[parent[i]];
-    return i;
-}
 
 /* The lowest member is the root, so a root comes before all of its island. */
 static void join_row(uint32_t *parent, const pfaff__pattern *pattern, size_t row, uint32_t unknown)
 {
     for (size_t k = pattern->first.at[row]; k < pattern->first.at[row + 1]; k++) {
-        uint32_t a = root_of(parent, unknown), b = root_of(parent, pattern->column.at[k]);
+        uint32_t a = pfaff__root_of(parent, unknown), b = pfaff__root_of(parent, pattern->column.at[k]);
         parent[a > b ? a : b] = a > b ? b : a;
     }
 }
@@ -44,7 +38,7 @@ void pfaff__find_islands(pfaff_system *s)
     for (uint32_t i = 0; i < size; i++) {
         if (parent[i] == PFAFF__NONE)
             continue;
-        islands->of[i] = parent[i] == i ? (uint32_t)islands->count++ : islands->of[root_of(parent, i)];
+        islands->of[i] = parent[i] == i ? (uint32_t)islands->count++ : islands->of[pfaff__root_of(parent, i)];
         islands->position[i] = islands->first[islands->of[i] + 1]++;
     }
     islands->offset = PFAFF__NEW(&s->heap, size_t, islands->count + 1);
