@@ -619,13 +619,14 @@ PFAFF_API int pfaff_constraint_has_friction(const pfaff_constraint *constraint);
 
 /** Ways to take a step. */
 typedef enum pfaff_method {
-    PFAFF_METHOD_AUTO = 0,   /**< Adaptive and of high order; now rk8, and radau while that pays. */
-    PFAFF_METHOD_RK8 = 1,    /**< Dormand and Prince's adaptive pair of order 8. */
-    PFAFF_METHOD_RK4 = 2,    /**< The classical method of order 4, with a fixed step. */
+    PFAFF_METHOD_AUTO = 0, /**< Adaptive and of high order; now taylor, rk8 or radau, whichever costs least. */
+    PFAFF_METHOD_RK8 = 1,  /**< Dormand and Prince's adaptive pair of order 8. */
+    PFAFF_METHOD_RK4 = 2,  /**< The classical method of order 4, with a fixed step. */
     PFAFF_METHOD_MOREAU = 3, /**< Moreau and Jean's time-stepping, with a fixed step that no event cuts. */
     PFAFF_METHOD_RADAU = 4,  /**< Radau IIA of order 9: implicit and adaptive, for stiff models. */
     PFAFF_METHOD_RATTLE =
         5, /**< Symplectic, of order 2, with a fixed step. It refuses constraints on velocities. */
+    PFAFF_METHOD_TAYLOR = 6, /**< Taylor series, adaptive; rk8 takes the steps for which there is no series. */
 } pfaff_method;
 
 /** Ways to keep the constraints from drifting. */
@@ -934,7 +935,8 @@ typedef enum pfaff_statistic {
     PFAFF_STAT_STIFF_SINCE = 13,    /**< When stiffness was first seen to hold explicit steps down; or NaN. */
     PFAFF_STAT_PASSAGES =
         14, /**< Singular positions that were foreseen and passed. A long step may pass one unnoticed. */
-    PFAFF_STAT_SINGULAR = 15, /**< 1 at or very near a singular position, else 0. */
+    PFAFF_STAT_SINGULAR = 15,     /**< 1 at or very near a singular position, else 0. */
+    PFAFF_STAT_TAYLOR_STEPS = 16, /**< Steps taken by Taylor series. */
 } pfaff_statistic;
 
 /**

@@ -5,7 +5,7 @@
 
 /* Beyond this many operations a whole step would crowd the instruction cache, and a loop costs little anyway.
  */
-enum { LONGEST_STEP = 6000, LARGEST_SWITCH = 600 };
+enum { LONGEST_STEP = 6000 };
 
 typedef struct {
     pfaff_integrator *run;
@@ -120,16 +120,6 @@ static void add_momenta(generation *work)
     work->work_length += pfaff__tape_work(&code->momentum_tape);
 }
 
-/* The default method keeps room for implicit steps unless their dense matrices would dwarf all else. */
-static void make_room_for_radau(pfaff_integrator *run)
-{
-    bool may_switch = run->method == PFAFF_METHOD_AUTO && run->system->ny + run->system->room <= LARGEST_SWITCH;
-    if (run->radau.block || (!may_switch && run->method != PFAFF_METHOD_RADAU))
-        return;
-    run->radau.bytes = pfaff__radau_bytes(run);
-    run->radau.block = pfaff__take_raw(&run->heap, run->radau.bytes, 1);
-}
-
 static void generate(void *argument)
 {
     generation *work = argument;
@@ -139,7 +129,7 @@ static void generate(void *argument)
         code->note = pfaff__native_obstacle();
         code->is_native = !code->note;
     }
-    make_room_for_radau(run);
+    pfaff__make_room_for_radau(run);
     if (run->method == PFAFF_METHOD_RATTLE)
         add_momenta(work);
     if (code->is_native) {

@@ -77,14 +77,7 @@ static void make_own(pfaff_integrator *run, char **block, size_t bytes)
 static void allocate(void *argument)
 {
     pfaff_integrator *run = argument;
-    const pfaff_system *s = run->system;
-    size_t limit = run->host.limit[PFAFF_LIMIT_MEMORY];
-    if (pfaff__solver_square(s) > limit / (2 * sizeof(double)) || pfaff__solver_square(s) > INT32_MAX)
-        pfaff__throw(
-            run->heap.job, PFAFF_E_LIMIT,
-            "with %zu coordinates and %zu constraint rows, the solver's matrices are past the limit of %zu "
-            "bytes of memory",
-            s->n, s->m, limit);
+    pfaff__check_solver_size(run->heap.job, run->system);
     size_t scratch_bytes = carve(run);
     run->state_block = pfaff__take(&run->heap, run->state_bytes, 1);
     run->scratch_block = pfaff__take_raw(&run->heap, scratch_bytes, 1);

@@ -250,7 +250,10 @@ pfaff__nodes pfaff__step_nodes(pfaff__graph *g, const pfaff_system *s, const pfa
 pfaff_status pfaff__interpolate(pfaff_integrator *run, double t, double *y);
 
 /* radau.c */
-size_t pfaff__radau_bytes(pfaff_integrator *run);
+/* Takes its memory from the run's heap, if the method may need it. Throws. */
+void pfaff__make_room_for_radau(pfaff_integrator *run);
+/* Of an implicit step, in steps of rk8. */
+double pfaff__radau_cost(const pfaff_integrator *run);
 pfaff_status pfaff__attempt_radau(pfaff_integrator *run, double h);
 /* Takes from the noise in the rates what the stiffness damps within a step. */
 void pfaff__damp_noise(pfaff_integrator *run, double h, double *noise);

@@ -40,9 +40,24 @@ static size_t carve(radau *r, pfaff_integrator *run, char *block)
     return carver.used;
 }
 
-size_t pfaff__radau_bytes(pfaff_integrator *run)
+/* The default method keeps room for implicit steps unless their dense matrices would dwarf all else. */
+void pfaff__make_room_for_radau(pfaff_integrator *run)
 {
-    return carve(&(radau){0}, run, NULL);
+    enum { LARGEST_SWITCH = 600 };
+    bool may_switch = run->method == PFAFF_METHOD_AUTO && run->system->ny + run->system->room <= LARGEST_SWITCH;
+    if (run->radau.block || (!may_switch && run->method != PFAFF_METHOD_RADAU))
+        return;
+    run->radau.bytes = carve(&(radau){0}, run, NULL);
+    run->radau.block = pfaff__take_raw(&run->heap, run->radau.bytes, 1);
+}
+
+double pfaff__radau_cost(const pfaff_integrator *run)
+{
+    const pfaff_system *s = run->system;
+    double side = (double)(s->ny - s->n), ny = (double)s->ny;
+    double evaluation = (double)(s->tape[PROGRAM_INERTIA].length + s->tape[PROGRAM_ROWS].length) + 10 * ny;
+    evaluation = run->variant ? evaluation : 5 * evaluation + 4000;
+    return 2 + (20000 + 600 * ny + side * side * (60 + side)) / (12 * evaluation);
 }
 
 /* Near a singular position the stages are projected, so nothing changes across the constraints. */

@@ -59,16 +59,6 @@ static double fastest_rate(pfaff_integrator *run, double h)
     return sqrt(sqrt(growth)) / h;
 }
 
-/* Of an implicit step, in explicit ones. */
-static double relative_cost(const pfaff_integrator *run)
-{
-    const pfaff_system *s = run->system;
-    double side = (double)(s->ny - s->n), ny = (double)s->ny;
-    double evaluation = (double)(s->tape[PROGRAM_INERTIA].length + s->tape[PROGRAM_ROWS].length) + 10 * ny;
-    evaluation = run->variant ? evaluation : 5 * evaluation + 4000;
-    return 2 + (20000 + 600 * ny + side * side * (60 + side)) / (12 * evaluation);
-}
-
 static void switch_to(pfaff_integrator *run, const pfaff__tableau *tableau)
 {
     run->tableau = tableau;
@@ -104,7 +94,7 @@ static uint64_t review_implicit(pfaff_integrator *run, double h)
 {
     pfaff__stiffness *s = &run->control.stiffness;
     h = pfaff__larger(h, run->control.next / 2);
-    double reach = fastest_rate(run, h) * h, cost = relative_cost(run), worth = reach / s->explicit_reach;
+    double reach = fastest_rate(run, h) * h, cost = pfaff__radau_cost(run), worth = reach / s->explicit_reach;
     s->saved = pfaff__smaller(s->saved + worth - cost, 4 * cost);
     if (worth >= cost || reach > 10 * STABILITY)
         run->stiff_since = isnan(run->stiff_since) ? run->t : run->stiff_since;

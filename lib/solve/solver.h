@@ -80,6 +80,8 @@ typedef struct {
 /* solver.c */
 size_t pfaff__solver_side(const pfaff_system *s);
 size_t pfaff__solver_square(const pfaff_system *s);
+/* Throws if the solver would not fit in memory. */
+void pfaff__check_solver_size(pfaff__job *job, const pfaff_system *s);
 /* Scratch need not be cleared or copied. */
 void pfaff__solver_carve(pfaff__solver *solver, pfaff__carver *state, pfaff__carver *scratch);
 pfaff_status pfaff__factorize(pfaff__solver *solver);
