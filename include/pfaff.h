@@ -1559,6 +1559,30 @@ PFAFF_API pfaff_status pfaff_system_write_equations(const pfaff_system *system, 
                                                     pfaff_text_fn write, void *user, pfaff_context *context);
 
 /** @} */
+/** @defgroup export The model as C source
+ * What `pfaff export` writes: C99 that needs only `<math.h>`, allocates nothing, and takes fixed steps. The
+ * header that is written explains its own calls.
+ * @{ */
+
+/**
+ * @brief Write a run's model as a C header and a C source file.
+ *
+ * The code begins at the run's present time, state, parameters and inputs, and keeps its contacts in their
+ * present modes. The run's method and engine play no part, and its course does not change. Nothing is written
+ * unless the whole model can be exported.
+ * @param run         An integrator.
+ * @param prefix      What every name in the code begins with: an ASCII letter, then letters, digits and `_`.
+ * @param header_name The name by which the source includes the header, such as "pendulum.h".
+ * @param write       Receives all of the header and then all of the source, each in one or more pieces.
+ * @param header_user Passed to @p write with the header.
+ * @param source_user Passed to @p write with the source.
+ * @return A status; ::PFAFF_E_MODEL if something in the model cannot be exported, such as a callback.
+ */
+PFAFF_API pfaff_status pfaff_integrator_export(pfaff_integrator *run, const char *prefix,
+                                               const char *header_name, pfaff_text_fn write, void *header_user,
+                                               void *source_user);
+
+/** @} */
 
 #ifdef __cplusplus
 }

@@ -13,6 +13,8 @@ static const char *const names[OPTIONS] = {
     [OPTION_DATA] = "--data",       [OPTION_VARY] = "--vary",     [OPTION_FOR] = "--for",
     [OPTION_MOTION] = "--motion",   [OPTION_MOTOR] = "--motor",   [OPTION_LEDGER] = "--ledger",
     [OPTION_SUMMARY] = "--summary", [OPTION_STEADY] = "--steady", [OPTION_LATEX] = "--latex",
+    [OPTION_THREADS] = "--threads", [OPTION_LANES] = "--lanes",   [OPTION_MEMBERS] = "--members",
+    [OPTION_PREFIX] = "--prefix",
 };
 
 const char *option_name(option which)

@@ -17,6 +17,8 @@ typedef enum {
     OPTION_ALPHA,
     OPTION_BETA,
     OPTION_SWEEPS,
+    OPTION_THREADS,
+    OPTION_LANES,
     OPTION_NUMBERS, /* those above are formulas */
     OPTION_SET = OPTION_NUMBERS,
     OPTION_OUTPUT,
@@ -31,6 +33,8 @@ typedef enum {
     OPTION_FOR,
     OPTION_MOTION,
     OPTION_MOTOR,
+    OPTION_MEMBERS,
+    OPTION_PREFIX,
     OPTION_STATS, /* from here on, they take no value */
     OPTION_LEDGER,
     OPTION_SUMMARY,
@@ -144,5 +148,6 @@ int equilibrium_command(const arguments *a);
 int modes_command(const arguments *a);
 int fit_command(const arguments *a);
 int solve_command(const arguments *a);
+int export_command(const arguments *a);
 
 #endif

@@ -16,6 +16,7 @@ static const char help[] =
     "  inverse       run with a prescribed motion, for motor forces and joint loads\n"
     "  fit           find parameters and starts from measurements\n"
     "  solve         find the parameter at which a result takes a value\n"
+    "  export        write the model as C99 that needs no library and no allocation\n"
     "\n"
     "Options of all:\n"
     "  --set NAME=VALUE   change a param, const or input; may be repeated\n"
@@ -49,6 +50,8 @@ static const char help[] =
     "  --vary NAME[=LOW:HIGH],...  fit, solve: the unknowns\n"
     "  --data FILE        fit: the measurements; -o FILE writes the fitted curves\n"
     "  --for 'NAME = E'   solve: the goal, at --until T; or on min(NAME) or max(NAME)\n"
+    "  -o PATH            export: write PATH.c and PATH.h (default: the model's name)\n"
+    "  --prefix NAME      export: what the names in C begin with (default: the files' name)\n"
     "\n"
     "Numbers may be formulas. The exit status is 0, or 1 if the run fails (the rows so\n"
     "far are kept), or 2 for a bad model or bad usage.\n"
@@ -86,6 +89,7 @@ static const struct {
     {"modes", modes_command, OF_MODELS | TAKES(STEADY) | TAKES(JSON)},
     {"fit", fit_command, OF_MOTIONS | TAKES(DATA) | TAKES(VARY) | TAKES(OUTPUT) | TAKES(JSON)},
     {"solve", solve_command, OF_MOTIONS | TAKES(UNTIL) | TAKES(VARY) | TAKES(FOR) | TAKES(JSON)},
+    {"export", export_command, OF_MODELS | TAKES(OUTPUT) | TAKES(PREFIX)},
 };
 
 static int dispatch(int count, char **words)
