@@ -14,7 +14,7 @@ SONAME := libpfaff.so.1
 # Expanded late, since `make setup` may only just have installed them.
 LAPACK_CFLAGS ?= $(shell pkg-config --cflags lapacke openblas)
 LAPACK_LIBS ?= $(shell pkg-config --libs lapacke openblas)
-LIBS = $(LAPACK_LIBS) -lm
+LIBS = $(LAPACK_LIBS) -lm -pthread
 
 # No contraction: the compiler must not change how the reference engine rounds.
 LANGUAGE := -std=c11 -D_POSIX_C_SOURCE=200809L -ffp-contract=off -fno-math-errno -Iinclude

@@ -1,5 +1,5 @@
 # Tests, benchmarks and linters; the Makefile includes this.
-.PHONY: check check-library lint format bench
+.PHONY: check check-library check-threads lint format bench
 
 TEST_SOURCES := $(wildcard tests/*/test_*.c)
 TESTS := $(patsubst %.c,$(BUILD)/%,$(TEST_SOURCES))
@@ -12,14 +12,25 @@ $(BUILD)/tests/%.o: tests/%.c | $(AFTER_SETUP)
 
 $(BUILD)/tests/code/test_native: WRAP := -Wl,--wrap=mmap,--wrap=mprotect
 $(TESTS): %: %.o $(BUILD)/tests/support.o $(BUILD)/libpfaff.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $(WRAP) $^ $(shell pkg-config --libs cmocka) $(LIBS) -pthread -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $(WRAP) $^ $(shell pkg-config --libs cmocka) $(LIBS) -o $@
 
 check-library: $(TESTS)
 	@failed=0; for test in $^; do $$test || failed=1; done; exit $$failed
 
+# ThreadSanitizer cannot start where addresses are randomized over too many bits.
+FIXED_ADDRESSES = $(shell setarch -R true 2> /dev/null && echo setarch -R)
+THREADED := $(patsubst %.c,$(BUILD)/threads/%,$(wildcard tests/analysis/test_ensemble.c))
+
+check-threads:
+ifneq ($(THREADED),)
+	$(MAKE) -j$(JOBS) BUILD=$(BUILD)/threads CFLAGS="-O1 -g -fsanitize=thread" $(THREADED)
+	OPENBLAS_NUM_THREADS=1 $(FIXED_ADDRESSES) $(THREADED)
+endif
+
 check: | $(AFTER_SETUP)
 	$(MAKE) -j$(JOBS) all check-library
 	$(MAKE) -j$(JOBS) BUILD=$(BUILD)/sanitized CFLAGS="$(SANITIZE)" $(BUILD)/sanitized/pfaff check-library
+	$(MAKE) check-threads
 	PFAFF_BUILD=$(BUILD) $(PYTHON) -B tests/command/run_tests.py
 
 C_FILES := $(wildcard include/*.h lib/*/*.[ch] src/*.[ch] tests/*.[ch] tests/*/*.[ch] doc/examples/*.c doc/examples/*.cpp)
