@@ -29,7 +29,7 @@ void pfaff__tape_run(const pfaff__tape *tape, const double *y, double *out, cons
 {
     execute(tape, tape->fixed, tape->length, y, setting, work);
     for (size_t i = 0; i < tape->outputs; i++)
-        out[i] = work[tape->output[i]];
+        out[tape->place ? tape->place[i] : i] = work[tape->output[i]];
 }
 
 void pfaff__slice_run(const pfaff__tape *tape, const pfaff__slices *slices, size_t index, const double *y,

@@ -14,6 +14,16 @@ const char *pfaff__native_obstacle(void)
 #endif
 }
 
+pfaff__target pfaff__native_target(unsigned lanes)
+{
+    bool has_avx512 = false;
+#if defined(__x86_64__)
+    has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+                 __builtin_cpu_supports("avx512dq");
+#endif
+    return (pfaff__target){.lanes = lanes >= 8 && has_avx512 ? 8 : lanes >= 4 ? 4 : 1, .has_avx512 = has_avx512};
+}
+
 pfaff__native pfaff__native_install(const uint8_t *bytes, size_t count, size_t entry)
 {
     pfaff__native native = {.size = count};

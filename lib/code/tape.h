@@ -18,6 +18,7 @@ enum { PFAFF__IN_Y, PFAFF__IN_SETTING };
 typedef struct {
     const pfaff__cell *code;
     const uint32_t *output;
+    const uint32_t *place; /* of each output in `out`; NULL if they follow each other */
     size_t fixed, length, outputs;
     bool has_tables;
 } pfaff__tape;
@@ -28,7 +29,7 @@ pfaff__tape pfaff__tape_record(pfaff__graph *g, pfaff__heap *heap, const pfaff__
 /* Doubles of work that a tape needs, interpreted or native. */
 static inline size_t pfaff__tape_work(const pfaff__tape *tape)
 {
-    return tape->length + 1;
+    return tape->length + 128; /* machine code may hold the parts of several sines at once */
 }
 
 void pfaff__tape_prepare(const pfaff__tape *tape, const double *setting, double *work);

@@ -1,27 +1,31 @@
 #include "code/x86.h"
 #include <string.h>
 
-static void put(pfaff__x86 *x, const void *bytes, size_t count)
+enum { TRUNCATE = 0x132C, COMPARE = 0x13C2, BLEND = 0x314B, BLEND_BY_MASK = 0x2965 };
+/* Bases point this far into their arrays, so that one signed byte reaches further. */
+enum { BIAS = 128, LONGEST_INSTRUCTION = 16 };
+
+static void make_room(pfaff__x86 *x, size_t count)
 {
     if (x->bytes.count + count > x->bytes.room)
         PFAFF__RESERVE(x->heap, x->bytes, x->bytes.count + count + 4096);
+}
+
+static void put(pfaff__x86 *x, const void *bytes, size_t count)
+{
+    make_room(x, count + LONGEST_INSTRUCTION);
     memcpy(x->bytes.at + x->bytes.count, bytes, count);
     x->bytes.count += count;
 }
 
-void pfaff__x86_byte(pfaff__x86 *x, unsigned byte)
+/* There is room for it, since that was made for the whole instruction. */
+static void byte(pfaff__x86 *x, unsigned value)
 {
-    uint8_t value = (uint8_t)byte;
-    put(x, &value, 1);
+    x->bytes.at[x->bytes.count++] = (uint8_t)value;
 }
 
-/* Bases point this far into their arrays, so that one signed byte reaches 32 doubles and not 16. */
-enum { BIAS = 128 };
-
-void pfaff__x86_begin(pfaff__x86 *x)
+size_t pfaff__x86_begin(pfaff__x86 *x, const double *constants, size_t count)
 {
-    static const uint64_t pool[X86_ENTRY / 8] = {
-        [X86_SIGN_BIT] = 0x8000000000000000U, [X86_OTHER_BITS] = INT64_MAX, [X86_ONE] = 0x3FF0000000000000U};
     static const uint8_t prologue[] = {
         0xF3, 0x0F, 0x1E, 0xFA,                   /* endbr64 */
         0x53, 0x55, 0x41, 0x56, 0x41, 0x57, 0x50, /* push rbx, rbp, r14, r15, and rax to align the stack */
@@ -30,77 +34,141 @@ void pfaff__x86_begin(pfaff__x86 *x)
         0x4C, 0x8D, 0xB2, BIAS, 0,    0,    0,    /* lea r14, [rdx + BIAS] */
         0x48, 0x8D, 0xA9, BIAS, 0,    0,    0,    /* lea rbp, [rcx + BIAS] */
     };
-    put(x, pool, sizeof pool);
+    for (size_t i = 0; i < count * x->lanes || x->bytes.count % 64; i++)
+        put(x, &constants[i / x->lanes % count], sizeof *constants);
+    size_t entry = x->bytes.count;
     put(x, prologue, sizeof prologue);
+    return entry;
+}
+
+/* Code that was compiled without AVX is slow while the upper halves of the registers are in use. */
+static void clear_upper_halves(pfaff__x86 *x)
+{
+    static const uint8_t vzeroupper[] = {0xC5, 0xF8, 0x77};
+    if (x->lanes > 1)
+        put(x, vzeroupper, sizeof vzeroupper);
 }
 
 void pfaff__x86_end(pfaff__x86 *x)
 {
     static const uint8_t epilogue[] = {0x58, 0x41, 0x5F, 0x41, 0x5E, 0x5D, 0x5B, 0xC3};
+    clear_upper_halves(x);
     put(x, epilogue, sizeof epilogue);
 }
 
-static void address(pfaff__x86 *x, unsigned to, pfaff__x86_operand operand, unsigned bytes_after)
+static int32_t offset_of(const pfaff__x86 *x, pfaff__x86_operand operand)
+{
+    return (int32_t)(8 * x->lanes * operand.index) - (operand.base == X86_POOL ? 0 : BIAS);
+}
+
+/* A short offset counts in steps of 2^scale bytes. */
+static void address(pfaff__x86 *x, unsigned to, pfaff__x86_operand operand, unsigned scale, unsigned bytes_after)
 {
     unsigned field = (to & 7) << 3;
-    int32_t offset = (int32_t)(8 * operand.index) - BIAS;
+    int32_t offset = offset_of(x, operand);
     if (operand.base == X86_REGISTER) {
-        pfaff__x86_byte(x, 0xC0 | field | (operand.index & 7));
-    } else if (operand.base == X86_POOL) {
-        pfaff__x86_byte(x, field | 5); /* from the end of the instruction */
-        offset = (int32_t)(8 * operand.index) - (int32_t)(x->bytes.count + 4 + bytes_after);
-        put(x, &offset, 4);
-    } else {
-        bool near = offset <= INT8_MAX;
-        pfaff__x86_byte(x, (near ? 0x40 : 0x80) | field | (operand.base & 7));
-        put(x, &offset, near ? 1 : 4);
+        byte(x, 0xC0 | field | (operand.index & 7));
+        return;
     }
+    if (operand.base != X86_POOL && offset < 128 << scale) {
+        byte(x, 0x40 | field | (operand.base & 7));
+        byte(x, (unsigned)offset >> scale);
+        return;
+    }
+    byte(x, operand.base == X86_POOL ? field | 5 : 0x80 | field | (operand.base & 7));
+    if (operand.base == X86_POOL) /* from the end of the instruction */
+        offset -= (int32_t)(x->bytes.count + 4 + bytes_after);
+    memcpy(x->bytes.at + x->bytes.count, &offset, 4);
+    x->bytes.count += 4;
 }
 
-void pfaff__x86_vex(pfaff__x86 *x, unsigned opcode, unsigned to, unsigned first, pfaff__x86_operand last)
+static unsigned widened(const pfaff__x86 *x, unsigned opcode)
 {
-    unsigned map = opcode >> 12, wide = opcode >> 11 & 1, prefix = opcode >> 8 & 3;
-    unsigned low_to = to < 8, tail = (~first & 15) << 3 | prefix;
-    unsigned low_last = !((last.base == X86_REGISTER ? last.index : last.base) & 8);
+    if (x->lanes == 1)
+        return opcode;
+    return opcode >> 12 == 1 ? opcode & ~0x200U : opcode >> 12 == 2 && opcode != BLEND_BY_MASK ? opcode - 1 : opcode;
+}
+
+static unsigned number_of(pfaff__x86_operand operand)
+{
+    return operand.base == X86_REGISTER ? operand.index : operand.base & 15;
+}
+
+static void vex(pfaff__x86 *x, unsigned opcode, unsigned to, unsigned first, pfaff__x86_operand last)
+{
+    unsigned code = widened(x, opcode), map = code >> 12, low_last = !(number_of(last) & 8);
+    unsigned tail = (~first & 15) << 3 | (x->lanes == 4) << 2 | (code >> 8 & 3);
+    make_room(x, LONGEST_INSTRUCTION);
     if (map == 1 && low_last) {
-        pfaff__x86_byte(x, 0xC5);
-        pfaff__x86_byte(x, low_to << 7 | tail);
+        byte(x, 0xC5);
+        byte(x, (to < 8) << 7 | tail);
     } else {
-        pfaff__x86_byte(x, 0xC4);
-        pfaff__x86_byte(x, low_to << 7 | 1U << 6 | low_last << 5 | map);
-        pfaff__x86_byte(x, wide << 7 | tail);
+        byte(x, 0xC4);
+        byte(x, (to < 8) << 7 | 1U << 6 | low_last << 5 | map);
+        byte(x, (code >> 11 & 1) << 7 | tail);
     }
-    pfaff__x86_byte(x, opcode & 0xFF);
-    address(x, to, last, opcode == X86_COMPARE || opcode == X86_BLEND);
+    byte(x, code);
+    address(x, to, last, 0, opcode == COMPARE || opcode == BLEND);
 }
 
-void pfaff__x86_call(pfaff__x86 *x, uintptr_t function)
+/* The only mask register in use is k1. */
+static void evex(pfaff__x86 *x, unsigned opcode, unsigned to, unsigned first, pfaff__x86_operand last)
 {
-    static const uint8_t load_rax[] = {0x48, 0xB8}, call_rax[] = {0xFF, 0xD0};
-    uint64_t target = function;
-    put(x, load_rax, sizeof load_rax);
-    put(x, &target, sizeof target);
-    put(x, call_rax, sizeof call_rax);
+    unsigned code = widened(x, opcode), other = number_of(last), length = x->lanes / 4;
+    make_room(x, LONGEST_INSTRUCTION);
+    byte(x, 0x62);
+    byte(x, (~to & 8) << 4 | (~other & 16) << 2 | (~other & 8) << 2 | (~to & 16) | code >> 12);
+    byte(x, 0x84 | (~first & 15) << 3 | (code >> 8 & 3));
+    byte(x, length << 5 | (~first & 16) >> 1 | (opcode == BLEND_BY_MASK));
+    byte(x, code);
+    address(x, to, last, length ? 4 + length : 3, opcode == COMPARE);
+}
+
+void pfaff__x86_vector(pfaff__x86 *x, unsigned opcode, unsigned to, unsigned first, pfaff__x86_operand last)
+{
+    int32_t offset = last.base < X86_POOL ? offset_of(x, last) : 0;
+    bool is_shorter = offset >= 128 && offset < 1024 * (int32_t)x->lanes;
+    bool is_needed = x->lanes == 8 || (to | first | number_of(last)) & 16;
+    (x->has_avx512 && (is_needed || is_shorter) ? evex : vex)(x, opcode, to, first, last);
+}
+
+void pfaff__x86_compare(pfaff__x86 *x, unsigned predicate, unsigned first, pfaff__x86_operand last)
+{
+    (x->has_avx512 ? evex : vex)(x, COMPARE, x->has_avx512 ? 1 : X86_SPARE, first, last);
+    byte(x, predicate);
+}
+
+void pfaff__x86_choose(pfaff__x86 *x, unsigned to, unsigned then, unsigned otherwise)
+{
+    (x->has_avx512 ? evex : vex)(x, x->has_avx512 ? BLEND_BY_MASK : BLEND, to, otherwise, pfaff__xmm(then));
+    if (!x->has_avx512)
+        byte(x, X86_SPARE << 4);
+}
+
+static void put_with_value(pfaff__x86 *x, unsigned first, unsigned second, uint64_t value, size_t size)
+{
+    put(x, (const uint8_t[]){(uint8_t)first, (uint8_t)second}, 2);
+    put(x, &value, size);
+}
+
+void pfaff__x86_call(pfaff__x86 *x, uintptr_t function, const pfaff__x86_operand *places, uint32_t number)
+{
+    static const unsigned arguments[] = {7, 6, 2, 1}; /* rdi, rsi, rdx, rcx */
+    for (size_t k = 0; k < 4; k++) {
+        put_with_value(x, 0x48 | number_of(places[k]) >> 3, 0x8D, 0, 0); /* lea */
+        address(x, arguments[k], places[k], 0, 0);
+    }
+    put_with_value(x, 0x41, 0xB8, number, 4); /* mov r8d */
+    clear_upper_halves(x);
+    put_with_value(x, 0x48, 0xB8, function, 8); /* mov rax */
+    put_with_value(x, 0xFF, 0xD0, 0, 0);        /* call rax */
 }
 
 void pfaff__x86_load_entry(pfaff__x86 *x, unsigned to, const double *entries, unsigned index)
 {
-    static const uint8_t load_rcx[] = {0x48, 0xB9};
-    /* vmovsd to, [rcx + 8 rax] */
-    const uint8_t load[] = {0xC5, (uint8_t)((to < 8) << 7 | 0x7B), 0x10, (uint8_t)((to & 7) << 3 | 4), 0xC1};
-    uint64_t target = (uintptr_t)entries;
-    pfaff__x86_vex(x, X86_TRUNCATE, 0, 0, pfaff__xmm(index)); /* to eax */
-    put(x, load_rcx, sizeof load_rcx);
-    put(x, &target, sizeof target);
+    static const uint8_t load[] = {0xC5, 0x7B, 0x10, 0x3C, 0xC1}; /* vmovsd xmm15, [rcx + 8 rax] */
+    pfaff__x86_vector(x, TRUNCATE, 0, 0, pfaff__xmm(index));      /* to eax or rax */
+    put_with_value(x, 0x48, 0xB9, (uintptr_t)entries, 8);         /* mov rcx */
     put(x, load, sizeof load);
-}
-
-void pfaff__x86_pass_slots(pfaff__x86 *x, uint32_t first, uint32_t second)
-{
-    enum { RSI = 6, RDI = 7 };
-    static const uint8_t lea[] = {0x48, 0x8D};
-    put(x, lea, sizeof lea);
-    address(x, RDI, (pfaff__x86_operand){X86_WORK, first}, 0);
-    put(x, lea, sizeof lea);
-    address(x, RSI, (pfaff__x86_operand){X86_WORK, second}, 0);
+    pfaff__x86_vector(x, X86_MOVE, to, 0, pfaff__xmm(X86_SPARE));
 }

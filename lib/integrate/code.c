@@ -38,7 +38,7 @@ void pfaff__code_release(pfaff__code *code, const pfaff__host *host)
 static void compile(generation *work, const pfaff__tape *tape, pfaff__native *native)
 {
     if (work->code->is_native && tape->outputs > 0) {
-        *native = pfaff__native_compile(&work->job, tape);
+        *native = pfaff__native_compile(&work->job, tape, pfaff__native_target(1));
         work->code->is_native = native->run != NULL;
     }
 }

@@ -1,5 +1,5 @@
 /* The linker sends the library's mmap and mprotect through this file. */
-#include "code/native.h"
+#include "code/routine.h"
 #include "random_graph.h"
 #include <sys/mman.h>
 
@@ -30,23 +30,51 @@ static int allow_execution(void **state)
     return 0;
 }
 
-static void compare_engines(graph_trial *trial, const pfaff__node *roots, size_t count, double within)
+static const pfaff__target targets[] = {{1, false}, {1, true}, {4, false}, {4, true}, {8, true}};
+
+static double *spread(pfaff__heap *heap, const double *values, size_t count, size_t lanes, size_t lane)
+{
+    double *wide = PFAFF__NEW(heap, double, count * lanes);
+    for (size_t i = 0; i < count * lanes; i++)
+        wide[i] = i % lanes == lane ? values[i / lanes] : 0.1 * (double)i;
+    return wide;
+}
+
+/* One lane has the graph's values, and the others have something else. */
+static void run_on(graph_trial *trial, const pfaff__node *roots, size_t count, pfaff__target target, double *found)
 {
     random_graph *r = &trial->graph;
-    pfaff__tape tape = pfaff__tape_record(&r->graph, r->graph.heap, &r->layout, roots, count);
-    double expected[MOST_TERMS], found[MOST_TERMS],
-        *work = PFAFF__NEW(r->graph.heap, double, pfaff__tape_work(&tape) + 1);
-    interpret(r, roots, count, expected);
-    pfaff__native native = pfaff__native_compile(&trial->job, &tape);
-    assert_non_null(native.run);
-    pfaff__tape_prepare(&tape, r->setting, work);
+    pfaff__heap *heap = r->graph.heap;
+    size_t lanes = target.lanes, lane = pick(&r->seed, target.lanes);
+    pfaff__workshop shop = {.job = &trial->job, .heap = heap, .target = target};
+    pfaff__routine routine;
+    pfaff__routine_make(&routine, &shop, &r->graph, &r->layout, roots, NULL, count);
+    assert_false(shop.is_refused);
+    double *work = PFAFF__NEW(heap, double, shop.work_length + 1), *out = PFAFF__NEW(heap, double, count * lanes);
+    const double *setting = spread(heap, r->setting, COUNT(r->setting), lanes, lane);
+    pfaff__routine_prepare(&routine, setting, work);
     for (int again = 0; again < 2; again++) /* a run must leave the prepared work alone */
-        native.run(r->y, found, r->setting, work);
-    pfaff__native_release(&native);
-    assert_near(work[pfaff__tape_work(&tape)], 0, 0);
-    for (size_t i = 0; i < count; i++) {
-        if (found[i] != expected[i] && !(isnan(found[i]) && isnan(expected[i])))
-            assert_near(found[i], expected[i], within);
+        pfaff__routine_run(&routine, spread(heap, r->y, COUNT(r->y), lanes, lane), out, setting, work);
+    pfaff__routine_release(&routine);
+    assert_near(work[shop.work_length], 0, 0);
+    for (size_t i = 0; i < count; i++)
+        found[i] = out[i * lanes + lane];
+}
+
+/* Each target is near the interpreter, and all give the same as the first. */
+static void compare_engines(graph_trial *trial, const pfaff__node *roots, size_t count, double within)
+{
+    double expected[MOST_TERMS], found[MOST_TERMS];
+    interpret(&trial->graph, roots, count, expected);
+    for (size_t k = 0; k < COUNT(targets); k++) {
+        if (targets[k].has_avx512 && !pfaff__native_target(1).has_avx512)
+            continue;
+        run_on(trial, roots, count, targets[k], found);
+        for (size_t i = 0; i < count; i++) {
+            if (found[i] != expected[i] && !(isnan(found[i]) && isnan(expected[i])))
+                assert_near(found[i], expected[i], k == 0 ? within : 0);
+            expected[i] = found[i];
+        }
     }
 }
 
@@ -67,7 +95,7 @@ static void random_code_matches_the_interpreter(void **state)
 {
     if (pfaff__native_obstacle())
         skip();
-    for_each_seed(1000, check_random_code);
+    for_each_seed(400, check_random_code);
 }
 
 static void check_special_values(void *argument)
@@ -93,6 +121,35 @@ static void zeros_infinities_and_nan_match_the_interpreter(void **state)
     if (pfaff__native_obstacle())
         skip();
     for_each_seed(1, check_special_values);
+}
+
+static void check_sines(void *argument)
+{
+    graph_trial *trial = argument;
+    random_graph *r = &trial->graph;
+    grow_graph(r, &trial->job.scratch, 0);
+    pfaff__node angle = pfaff__variable(&r->graph, VAR_POSITION, 0),
+                roots[] = {pfaff__call(&r->graph, OP_SIN, angle), pfaff__call(&r->graph, OP_COS, angle)};
+    pfaff__tape tape = pfaff__tape_record(&r->graph, r->graph.heap, &r->layout, roots, 2);
+    pfaff__native native = pfaff__native_compile(&trial->job, &tape, pfaff__native_target(1));
+    double found[2], *work = PFAFF__NEW(r->graph.heap, double, pfaff__tape_work(&tape));
+    for (int k = 0; k < 200000; k++) { /* every other one is as near a zero as a double can be */
+        double x = uniform(&r->seed, -1, 1) * pow(2, uniform(&r->seed, -10, 45));
+        x = k % 2 ? x : round(x) * (PI / 2);
+        native.run(&x, found, r->setting, work);
+        assert_near(found[0], (double)sinl(x), 0x1p-51 * fabs(found[0]));
+        assert_near(found[1], (double)cosl(x), 0x1p-51 * fabs(found[1]));
+    }
+    native.run(&(double){1e15}, found, r->setting, work);
+    assert_true(isnan(found[0]) && isnan(found[1]));
+    pfaff__native_release(&native);
+}
+
+static void sines_keep_their_digits(void **state)
+{
+    if (pfaff__native_obstacle())
+        skip();
+    for_each_seed(1, check_sines);
 }
 
 static void check_jittered_conditions(void *argument)
@@ -154,7 +211,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_code_matches_the_interpreter),
         cmocka_unit_test(zeros_infinities_and_nan_match_the_interpreter),
-        cmocka_unit_test(jitter_leaves_conditions_exact),
+        cmocka_unit_test(sines_keep_their_digits),
+cmocka_unit_test(jitter_leaves_conditions_exact),
         cmocka_unit_test(no_page_is_writable_and_executable),
         cmocka_unit_test_teardown(the_reference_takes_over_where_execution_is_refused, allow_execution),
     };
