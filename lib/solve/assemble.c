@@ -2,34 +2,10 @@
  *
  * Gauss-Newton steps of least norm reach the constraints; then the point slides along them towards the guess.
  */
-#include "solve/solver.h"
+#include "solve/assemble.h"
 #include <cblas.h>
 #include <float.h>
-#include <lapacke.h>
 #include <string.h>
-
-enum { POSITIONS = PFAFF__POSITIONS, VELOCITIES = PFAFF__VELOCITIES };
-
-/* Equation k < m is the gap of row k, m + k its slip, and 2m + c condition c of the start. */
-typedef struct {
-    pfaff__solver *solver;
-    const pfaff_system *system;
-    const pfaff__assembly *assembly;
-    unsigned levels;
-    bool omits_rows;
-    size_t equations, unknowns;
-    uint32_t *equation, *unknown, *column; /* `column` is the inverse of `unknown` */
-    double *y, *guess, *base, *step, *weight, *excess, *anchor, *tangent, *spare;
-    pfaff_status trouble; /* from a callback */
-} problem;
-
-static unsigned level_of(const problem *p, size_t equation)
-{
-    size_t m = p->system->m;
-    if (equation < 2 * m)
-        return equation < m ? POSITIONS : VELOCITIES;
-    return p->system->conditions.at[equation - 2 * m].on_velocities ? VELOCITIES : POSITIONS;
-}
 
 static void select_levels(problem *p, unsigned levels)
 {
@@ -48,22 +24,6 @@ static void select_levels(problem *p, unsigned levels)
         if (moves)
             p->unknown[p->unknowns++] = (uint32_t)i;
     }
-}
-
-static double residual_of(const problem *p, size_t i, double *rounding)
-{
-    const pfaff__equations *e = p->solver->e;
-    size_t k = p->equation[i], m = p->system->m;
-    *rounding = k < 2 * m ? p->solver->row_rounding[e->gap - e->jacobian + (ptrdiff_t)k]
-                          : p->solver->condition_rounding[k - 2 * m];
-    return k < 2 * m ? e->gap[k] : e->results[PROGRAM_CONDITIONS][k - 2 * m];
-}
-
-static bool evaluate(problem *p)
-{
-    if (p->trouble != PFAFF_E_CANCELLED)
-        p->trouble = pfaff__evaluate_with_rounding(p->solver, p->y, p->assembly->held);
-    return p->trouble == PFAFF_OK;
 }
 
 static bool holds(const problem *p, size_t i)
@@ -89,81 +49,6 @@ static double measure(problem *p, double *excess)
         excess[i] = isfinite(residual) && fabs(residual) <= rounding ? 0 : residual * p->weight[i];
     }
     return pfaff__finite(excess, p->equations) ? cblas_dnrm2((int)p->equations, excess, 1) : INFINITY;
-}
-
-/* Rarely needed, so not worth a program: how the velocity equations change with the positions. */
-static void add_cross_terms(problem *p)
-{
-    for (size_t j = 0; j < p->unknowns && p->unknown[j] < p->system->n; j++) {
-        double *q = &p->y[p->unknown[j]], kept = *q, reach = pfaff__largest(p->y, p->system->n), rounding;
-        double shift = 1e-6 * (reach > 0 && reach < 1 ? reach : 1);
-        for (int side = -1; side <= 1; side += 2) {
-            *q = kept + side * shift;
-            evaluate(p);
-            for (size_t i = 0; i < p->equations; i++) {
-                if (level_of(p, p->equation[i]) == VELOCITIES)
-                    p->solver->matrix[i + j * p->equations] +=
-                        side * residual_of(p, i, &rounding) / (2 * shift);
-            }
-        }
-        *q = kept;
-    }
-}
-
-static void scatter_gradient(problem *p, size_t i)
-{
-    const pfaff_system *s = p->system;
-    size_t k = p->equation[i], first = level_of(p, k) == VELOCITIES ? s->n : 0;
-    bool is_row = k < 2 * s->m;
-    size_t row = is_row ? k % s->m : k - 2 * s->m, skip = is_row ? 0 : s->conditions.count;
-    const pfaff__pattern *pattern = is_row ? &s->jacobian : &s->condition_gradient;
-    const double *values = p->solver->e->results[is_row ? PROGRAM_ROWS : PROGRAM_CONDITIONS] + skip;
-    const double *rounding = (is_row ? p->solver->row_rounding : p->solver->condition_rounding) + skip;
-    for (size_t at = pattern->first.at[row]; at < pattern->first.at[row + 1]; at++) {
-        uint32_t j = p->column[first + pattern->column.at[at]];
-        if (j != PFAFF__NONE && !(fabs(values[at]) < 4 * rounding[at]))
-            p->solver->matrix[i + j * p->equations] = values[at];
-    }
-}
-
-/* Leaves the Jacobian, with rows of unit length, in the solver's matrix. */
-static bool linearize(problem *p)
-{
-    size_t size = p->equations * p->unknowns;
-    double *jacobian = memset(p->solver->matrix, 0, size * sizeof *jacobian);
-    if (p->levels == (POSITIONS | VELOCITIES))
-        add_cross_terms(p);
-    if (!evaluate(p))
-        return false;
-    for (size_t i = 0; i < p->equations; i++)
-        scatter_gradient(p, i);
-    if (!pfaff__finite(jacobian, size))
-        return false;
-    for (size_t i = 0; i < p->equations; i++) {
-        double length = cblas_dnrm2((int)p->unknowns, jacobian + i, (int)p->equations);
-        p->weight[i] = length > 1e-290 ? 1 / length : 0;
-        cblas_dscal((int)p->unknowns, p->weight[i], jacobian + i, (int)p->equations);
-    }
-    return true;
-}
-
-/* In place: from a value for each equation to the shortest change of the unknowns that best gives them. */
-static void least_change(problem *p, double *x)
-{
-    pfaff__solver *solver = p->solver;
-    int rows = (int)p->equations, columns = (int)p->unknowns, rank;
-    memcpy(solver->second, solver->matrix, p->equations * p->unknowns * sizeof *x);
-    memset(solver->pivots, 0, p->unknowns * sizeof *solver->pivots);
-    if (pfaff__finite(x, p->equations))
-        LAPACKE_dgelsy_work(LAPACK_COL_MAJOR, rows, columns, 1, solver->second, rows, x,
-                            rows > columns ? rows : columns, solver->pivots, PFAFF__DEPENDENT, &rank,
-                            solver->lapack, solver->lapack_length);
-}
-
-static void apply_jacobian(const problem *p, const double *change, double *result)
-{
-    cblas_dgemv(CblasColMajor, CblasNoTrans, (int)p->equations, (int)p->unknowns, 1, p->solver->matrix,
-                (int)p->equations, change, 1, 0, result, 1);
 }
 
 static void remember(const problem *p, double *point)
@@ -198,13 +83,13 @@ static bool keeps_promise(problem *p, double share, double before, double after)
 
 static bool reach_constraints(problem *p)
 {
-    for (int iteration = 0; iteration < 200 && linearize(p); iteration++) {
+    for (int iteration = 0; iteration < 200 && pfaff__take_slopes(p); iteration++) {
         double before = measure(p, p->excess);
         if (before == 0 || !isfinite(before))
             break;
         memcpy(p->step, p->excess, p->equations * sizeof *p->step);
-        least_change(p, p->step);
-        apply_jacobian(p, p->step, p->spare);
+        pfaff__least_change(p, p->step);
+        pfaff__apply_slopes(p, p->step, p->spare);
         cblas_daxpy((int)p->equations, -1, p->excess, 1, p->spare, 1);
         double after = cblas_dnrm2((int)p->equations, p->spare, 1);
         remember(p, p->base);
@@ -232,11 +117,13 @@ static void slide_to_guess(problem *p)
 {
     int count = (int)p->unknowns;
     double share = 1;
-    for (int iteration = 0; iteration < 200 && linearize(p); iteration++) {
+    if (distance(p, p->base) == 0)
+        return;
+    for (int iteration = 0; iteration < 200 && pfaff__take_slopes(p); iteration++) {
         double far = distance(p, p->base),
                noise = 8 * DBL_EPSILON * (far + pfaff__largest(p->guess, 2 * p->system->n));
-        apply_jacobian(p, p->base, p->step);
-        least_change(p, p->step);
+        pfaff__apply_slopes(p, p->base, p->step);
+        pfaff__least_change(p, p->step);
         cblas_daxpy(count, -1, p->step, 1, p->base, 1);
         if (!(cblas_dnrm2(count, p->base, 1) > 16 * noise))
             return;
@@ -309,8 +196,9 @@ static bool solve_levels(problem *p, unsigned levels)
     return reached;
 }
 
-static pfaff_status report(problem *p)
+static pfaff_status report(problem *p, bool kept_positions)
 {
+    enum { MOST_LINES = 24 };
     const pfaff_system *s = p->system;
     pfaff__message *message = p->solver->e->message;
     select_levels(p, POSITIONS | VELOCITIES);
@@ -322,28 +210,35 @@ static pfaff_status report(problem *p)
                 pfaff__when(p->solver->e).text);
     const pfaff_constraint *named = NULL;
     bool is_slight = true;
+    size_t lines = 0;
     for (size_t i = 0; i < p->equations; i++) {
         size_t k = p->equation[i];
         const pfaff__row *row = k < 2 * s->m ? &s->rows.at[k < s->m ? k : k - s->m] : NULL;
         if (holds(p, i) || (row && row->constraint == named))
             continue;
         double rounding, residual = residual_of(p, i, &rounding);
+        named = row ? row->constraint : named;
+        is_slight &= fabs(residual) <= 1e11 * rounding;
+        if (lines++ >= MOST_LINES)
+            continue;
         pfaff__append(message, "\n  %s",
                       !row                                        ? "the start at "
                       : k >= s->m && row->kind == PFAFF_HOLONOMIC ? "the rate of "
                                                                   : "");
-        if (row) {
-            named = row->constraint;
+        if (row)
             pfaff__append_origin(message, named->name, named->place);
-        } else {
+        else
             pfaff__append_place(message, s->conditions.at[k - 2 * s->m].place);
-        }
         if (isfinite(residual))
             pfaff__append(message, " is off by %s", pfaff__show_digits(residual, 3).text);
         else
             pfaff__append(message, " is not finite");
-        is_slight &= fabs(residual) <= 1e11 * rounding;
     }
+    if (lines > MOST_LINES)
+        pfaff__append(message, "\n  and %zu more", lines - MOST_LINES);
+    if (kept_positions)
+        pfaff__append(message,
+                      "\nIn a model this large, guessed positions are not moved to suit the velocities");
     if (is_slight && named)
         pfaff__append(message, "\nThat is little: give rounded positions as a 'guess', and dimensions that "
                                "must fit exactly as formulas");
@@ -365,15 +260,16 @@ pfaff_status pfaff__assemble(pfaff__solver *solver, pfaff__assembly *assembly, d
     memcpy(p.guess, y, s->ny * sizeof *y);
 
     bool placed = solve_levels(&p, POSITIONS), moving = solve_levels(&p, VELOCITIES);
-    if (placed && !moving && assembly->is_start)
+    bool must_join = placed && !moving && assembly->is_start, joins = must_join && pfaff__can_join_levels(s);
+    if (joins)
         moving = solve_levels(&p, POSITIONS | VELOCITIES);
-    if (placed && !moving && assembly->is_start) { /* blame the velocities, at the positions that were fine */
+    if (joins && !moving) { /* blame the velocities, at the positions that were fine */
         memcpy(y, p.guess, s->ny * sizeof *y);
         solve_levels(&p, POSITIONS);
         solve_levels(&p, VELOCITIES);
     }
     if (!placed || !moving)
-        return report(&p);
+        return report(&p, must_join && !joins);
     cblas_daxpy((int)(2 * s->n), -1, y, 1, p.guess, 1);
     for (size_t level = 0; level < 2; level++)
         assembly->moved[level] = cblas_dnrm2((int)s->n, p.guess + level * s->n, 1);

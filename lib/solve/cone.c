@@ -50,10 +50,10 @@ typedef struct {
 
 static size_t carve(fit *f, const pfaff_system *s, char *block)
 {
-    size_t room = s->contact_room ? s->room : 0;
+    size_t room = s->contact_room ? s->room : 0, stresses = pfaff__stress_room(s);
     pfaff__carver carver = {block, 0};
-    f->basis = pfaff__carve_doubles(&carver, room * room);
-    f->matrix = pfaff__carve_doubles(&carver, 3 * room * room);
+    f->basis = pfaff__carve_doubles(&carver, room * stresses);
+    f->matrix = pfaff__carve_doubles(&carver, 3 * room * stresses);
     f->right = pfaff__carve_doubles(&carver, 3 * room);
     double **vectors[] = {&f->base, &f->z, &f->trial, &f->along};
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
@@ -199,11 +199,13 @@ pfaff_status pfaff__fit_cones(pfaff__solver *solver, const double *y)
     if (!(squared_excess(solver) > negligible * negligible))
         return PFAFF_OK;
     size_t holding = solver->regime.holding;
-    fit f = {solver, y, holding, holding - solver->active, .height = 3 * holding};
+    fit f = {solver, y, holding, .height = 3 * holding};
     carve(&f, s, solver->fitting);
     for (size_t j = 0; j < holding; j++)
         f.place[solver->order[j] - 1] = (uint32_t)j;
-    pfaff__self_stresses(solver, f.basis);
+    f.stresses = pfaff__contact_stresses(solver, f.basis);
+    if (f.stresses == 0)
+        return PFAFF_OK;
 
     static const double penalties[] = {1e1, 1e3, 1e5, 1e8, 1e11};
     start_from_here(&f);

@@ -65,12 +65,13 @@ pfaff_status pfaff__search(pfaff__solver *solver, const pfaff__task *task, bool 
 typedef struct {
     double *factors, *scale, *local, *masses;
     uint32_t *pivot;
+    uint8_t *mode; /* of the rows, for the large island */
 } pfaff__island_work;
 
 void pfaff__islands_carve(pfaff__island_work *work, const pfaff_system *s, pfaff__carver *carver);
-pfaff_status pfaff__factor_islands(pfaff__equations *e, const pfaff__island_work *work);
+pfaff_status pfaff__factor_islands(pfaff__solver *solver, const pfaff__island_work *work);
 /* In work->local: from an island's forces and negated biases to its accelerations and multipliers. */
-void pfaff__solve_island(const pfaff_system *s, const pfaff__island_work *work, size_t island);
+void pfaff__solve_island(pfaff__solver *solver, const pfaff__island_work *work, size_t island);
 
 /* sweep.c: projected Gauss-Seidel, on the solution in the setting. The calls come in this order. */
 /* Solves with no force in any contact. */

@@ -1,5 +1,6 @@
 /* Each island's saddle-point matrix, by Gaussian elimination that passes over dependent rows. Most islands are
- * one number, for which a call of LAPACK would be all overhead. */
+ * one number, for which a call of LAPACK would be all overhead. The large island of a sparse system goes to
+ * the solver. */
 #include "solve/contact.h"
 #include <string.h>
 
@@ -11,6 +12,7 @@ void pfaff__islands_carve(pfaff__island_work *work, const pfaff_system *s, pfaff
     work->local = pfaff__carve_doubles(carver, members);
     work->masses = pfaff__carve_doubles(carver, s->n);
     work->pivot = pfaff__carve(carver, members, sizeof *work->pivot);
+    work->mode = pfaff__carve(carver, s->is_sparse ? s->m : 0, sizeof *work->mode);
 }
 
 static void fill(const pfaff__equations *e, const uint32_t *member, size_t size, double *a)
@@ -67,8 +69,41 @@ static void decompose(double *a, size_t size, uint32_t *pivot)
     }
 }
 
-pfaff_status pfaff__factor_islands(pfaff__equations *e, const pfaff__island_work *work)
+static pfaff_status factor_large(pfaff__solver *solver, const pfaff__island_work *work)
 {
+    const pfaff_system *s = solver->e->system;
+    const pfaff__islands *islands = &s->islands;
+    pfaff__regime regime = solver->regime;
+    size_t holding = 0;
+    for (size_t k = 0; k < s->m; k++) {
+        bool holds = regime.mode[k] != PFAFF_MODE_OFF && pfaff__is_two_sided(s->rows.at[k].constraint);
+        work->mode[k] = holds ? PFAFF_MODE_HOLDING : PFAFF_MODE_OFF;
+        holding += holds;
+    }
+    solver->regime.mode = work->mode;
+    solver->regime.rank = solver->regime.holding = holding;
+    pfaff_status status = pfaff__factorize(solver);
+    solver->regime = regime;
+    for (size_t i = islands->first[islands->large]; i < islands->first[islands->large + 1]; i++)
+        work->scale[i] = solver->scale[islands->member[i]];
+    return status;
+}
+
+static void solve_large(pfaff__solver *solver, double *local)
+{
+    const pfaff_system *s = solver->e->system;
+    const uint32_t *first = s->islands.first + s->islands.large, *member = s->islands.member + first[0];
+    double *x = memset(solver->sparse.vector[0], 0, (s->n + s->m) * sizeof *x);
+    for (size_t i = 0; i < first[1] - first[0]; i++)
+        x[member[i]] = local[i];
+    pfaff__back_substitute(solver, x);
+    for (size_t i = 0; i < first[1] - first[0]; i++)
+        local[i] = member[i] < s->n ? x[member[i]] : 0 - x[member[i]];
+}
+
+pfaff_status pfaff__factor_islands(pfaff__solver *solver, const pfaff__island_work *work)
+{
+    pfaff__equations *e = solver->e;
     const pfaff_system *s = e->system;
     const pfaff__islands *islands = &s->islands;
     pfaff__usual_masses(e, work->masses);
@@ -78,6 +113,8 @@ pfaff_status pfaff__factor_islands(pfaff__equations *e, const pfaff__island_work
     }
     for (size_t island = 0; island < islands->count; island++) {
         size_t first = islands->first[island], size = islands->first[island + 1] - first;
+        if (island == islands->large)
+            continue;
         double *a = work->factors + islands->offset[island];
         fill(e, islands->member + first, size, a);
         equilibrate(a, size, work->scale + first);
@@ -90,11 +127,16 @@ pfaff_status pfaff__factor_islands(pfaff__equations *e, const pfaff__island_work
                     pfaff__when(e).text, s->coordinates.at[islands->member[i]].name);
         }
     }
-    return PFAFF_OK;
+    return islands->large == SIZE_MAX ? PFAFF_OK : factor_large(solver, work);
 }
 
-void pfaff__solve_island(const pfaff_system *s, const pfaff__island_work *work, size_t island)
+void pfaff__solve_island(pfaff__solver *solver, const pfaff__island_work *work, size_t island)
 {
+    const pfaff_system *s = solver->e->system;
+    if (island == s->islands.large) {
+        solve_large(solver, work->local);
+        return;
+    }
     size_t first = s->islands.first[island], size = s->islands.first[island + 1] - first, r = 0;
     const double *a = work->factors + s->islands.offset[island], *scale = work->scale + first;
     const uint32_t *pivot = work->pivot + first;

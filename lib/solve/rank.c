@@ -1,6 +1,6 @@
 /* Dependent rows and missing masses, by QR with column pivoting on rows of unit length. */
 #include "base/forest.h"
-#include "solve/solver.h"
+#include "solve/sparse.h"
 #include <cblas.h>
 #include <lapacke.h>
 #include <string.h>
@@ -54,6 +54,10 @@ size_t pfaff__order_rows(pfaff__solver *solver, size_t most)
     size_t n = s->n, holding = solver->regime.holding;
     if (holding == 0)
         return 0;
+    if (s->is_sparse) {
+        pfaff__equilibrate(solver);
+        return pfaff__sparse_order_rows(solver, most);
+    }
     pfaff__list_rows(solver);
     memset(solver->second, 0, n * holding * sizeof *solver->second);
     double angle = PFAFF__DEPENDENT;
@@ -82,6 +86,8 @@ double pfaff__least_angle(pfaff__solver *solver, const double *y)
     if (pfaff__evaluate_motion(solver->e, y, false) != PFAFF_OK)
         return NAN;
     pfaff__order_rows(solver, rank);
+    if (rank > 0 && solver->e->system->is_sparse)
+        return solver->sparse.least_angle;
     return rank > 0 ? fabs(solver->second[(rank - 1) * (solver->e->system->n + 1)]) : 1;
 }
 
@@ -90,14 +96,17 @@ void pfaff__group_rows(pfaff__solver *solver, size_t rank, double angle)
     size_t n = solver->e->system->n, m = solver->e->system->m, holding = solver->regime.holding;
     uint32_t *group = memset(solver->indices, 0, m * sizeof *group), *parent = group + m, count = 0;
     rank = pfaff__order_rows(solver, rank);
-    pfaff__express_dependents(solver->second, n, holding, rank);
+    bool is_sparse = solver->e->system->is_sparse;
+    if (!is_sparse)
+        pfaff__express_dependents(solver->second, n, holding, rank);
     for (uint32_t k = 0; k < m; k++)
         parent[k] = k;
     for (size_t j = rank; j < holding; j++) {
         uint32_t spare = (uint32_t)solver->order[j] - 1;
         group[spare] = PFAFF__NONE;
+        const double *parts = is_sparse ? pfaff__sparse_express(solver, spare) : solver->second + j * n;
         for (size_t i = 0; i < rank; i++) {
-            if (!(fabs(solver->second[i + j * n]) > angle))
+            if (!(fabs(parts[is_sparse ? (size_t)solver->order[i] - 1 : i]) > angle))
                 continue;
             uint32_t k = (uint32_t)solver->order[i] - 1, a = pfaff__root_of(parent, k),
                      b = pfaff__root_of(parent, spare);
@@ -113,16 +122,22 @@ void pfaff__group_rows(pfaff__solver *solver, size_t rank, double angle)
 
 void pfaff__append_group(const pfaff__solver *solver, size_t group)
 {
+    enum { MOST_NAMES = 24 };
     const pfaff_system *s = solver->e->system;
     const pfaff_constraint *named = NULL;
+    size_t count = 0;
     for (size_t k = 0; k < s->m; k++) {
         const pfaff_constraint *c = s->rows.at[k].constraint;
         if (c == named || solver->indices[k] == 0 || (group && solver->indices[k] != group))
             continue;
-        pfaff__append(solver->e->message, "%s", named ? " and " : "");
-        pfaff__append_origin(solver->e->message, c->name, c->place);
         named = c;
+        if (count++ >= MOST_NAMES)
+            continue;
+        pfaff__append(solver->e->message, "%s", count > 1 ? " and " : "");
+        pfaff__append_origin(solver->e->message, c->name, c->place);
     }
+    if (count > MOST_NAMES)
+        pfaff__append(solver->e->message, " and %zu more", count - MOST_NAMES);
 }
 
 void pfaff__find_vanishing(pfaff__solver *solver)
@@ -176,12 +191,22 @@ pfaff_status pfaff__check_determined(pfaff__solver *solver)
         for (size_t j = rank; j < n && i < rank; j++)
             loose[solver->pivots[i] - 1] |= fabs(stack[i + j * rows]) > 1e-8;
     }
+    return pfaff__name_loose(solver, loose);
+}
+
+pfaff_status pfaff__name_loose(const pfaff__solver *solver, const int *is_loose)
+{
+    enum { MOST_NAMES = 40 };
+    const pfaff__equations *e = solver->e;
+    size_t named = 0;
     pfaff__fail(e->message, PFAFF_E_SINGULAR, "at t = %s, nothing determines the motion of ",
                 pfaff__when(e).text);
-    for (size_t i = 0, named = 0; i < n; i++) {
-        if (loose[i])
-            pfaff__append(e->message, "%s'%s'", named++ ? ", " : "", s->coordinates.at[i].name);
+    for (size_t i = 0; i < e->system->n; i++) {
+        if (is_loose[i] && named++ < MOST_NAMES)
+            pfaff__append(e->message, "%s'%s'", named > 1 ? ", " : "", e->system->coordinates.at[i].name);
     }
+    if (named > MOST_NAMES)
+        pfaff__append(e->message, " and %zu more", named - MOST_NAMES);
     pfaff__append(e->message, ": it takes no kinetic energy, and no constraint prevents it");
     return PFAFF_E_SINGULAR;
 }

@@ -1,4 +1,5 @@
 #include "solve/contact.h"
+#include "solve/sparse.h"
 #include <lapacke.h>
 #include <string.h>
 
@@ -7,8 +8,21 @@ size_t pfaff__solver_side(const pfaff_system *s)
     return s->ny + 2 * s->m + s->conditions.count;
 }
 
+/* A sparse system needs a column for each row that slides, and keeps some for its spare rows and for the rare
+ * assembly that is dense. */
+static size_t sparse_square(const pfaff_system *s)
+{
+    enum { COLUMNS = 16, DENSE_ASSEMBLY = 1 << 18 };
+    size_t columns = s->frictions.count && s->contact_room > COLUMNS ? s->contact_room : COLUMNS;
+    size_t assembly = (2 * s->m + s->conditions.count) * 2 * s->n;
+    return columns * (s->n + s->m) + s->jacobian.column.count + s->condition_gradient.column.count +
+           (assembly <= DENSE_ASSEMBLY ? assembly : 0);
+}
+
 size_t pfaff__solver_square(const pfaff_system *s)
 {
+    if (s->is_sparse)
+        return sparse_square(s);
     size_t saddle = (s->n + s->room) * (s->n + s->room),
            assembly = (2 * s->room + s->conditions.count) * 2 * s->n;
     return saddle > assembly ? saddle : assembly;
@@ -20,9 +34,9 @@ void pfaff__check_solver_size(pfaff__job *job, const pfaff_system *s)
     if (pfaff__solver_square(s) > limit / (2 * sizeof(double)) || pfaff__solver_square(s) > INT32_MAX)
         pfaff__throw(
             job, PFAFF_E_LIMIT,
-            "with %zu coordinates and %zu constraint rows, the solver's matrices are past the limit of %zu "
+            "with %zu coordinates and %zu constraint rows%s, the solver's matrices are past the limit of %zu "
             "bytes of memory",
-            s->n, s->m, limit);
+            s->n, s->m, s->is_sparse ? "" : ", too widely coupled for the sparse solver", limit);
 }
 
 void pfaff__solver_carve(pfaff__solver *solver, pfaff__carver *state, pfaff__carver *scratch)
@@ -43,7 +57,8 @@ void pfaff__solver_carve(pfaff__solver *solver, pfaff__carver *state, pfaff__car
     solver->scale = pfaff__carve_doubles(scratch, s->n + s->m);
     for (size_t i = 0; i < sizeof solver->vector / sizeof *solver->vector; i++)
         solver->vector[i] = pfaff__carve_doubles(scratch, side);
-    solver->lapack_length = (int)(side < 100 ? 8 * side + 8 : 64 * side + 8192); /* large ones work in blocks */
+    solver->lapack_length =
+        (int)(side < 100 || s->is_sparse ? 8 * side + 8 : 64 * side + 8192); /* large ones work in blocks */
     solver->lapack = pfaff__carve_doubles(scratch, (size_t)solver->lapack_length);
     solver->bounds = pfaff__carve_doubles(scratch, rows->length + conditions->length);
     solver->slack = pfaff__carve_doubles(scratch, s->ny);
@@ -51,7 +66,10 @@ void pfaff__solver_carve(pfaff__solver *solver, pfaff__carver *state, pfaff__car
     solver->condition_rounding = pfaff__carve_doubles(scratch, conditions->outputs);
     solver->matrix = pfaff__carve_doubles(scratch, pfaff__solver_square(s));
     solver->second = pfaff__carve_doubles(scratch, pfaff__solver_square(s));
-    solver->sharing = pfaff__carve_doubles(scratch, s->room * (s->n < s->room ? s->n : s->room));
+    solver->sharing =
+        pfaff__carve_doubles(scratch, s->is_sparse ? 0 : s->room * (s->n < s->room ? s->n : s->room));
+    if (s->is_sparse)
+        pfaff__sparse_carve(solver, scratch);
     solver->fitting = pfaff__carve(scratch, pfaff__fitting_bytes(s), 1);
     solver->sliding = pfaff__carve(scratch, pfaff__sliding_bytes(s), 1);
     solver->searching = pfaff__carve(scratch, pfaff__searching_bytes(s), 1);
@@ -119,6 +137,8 @@ static double decompose(pfaff__solver *solver)
 pfaff_status pfaff__factorize(pfaff__solver *solver)
 {
     pfaff__equilibrate(solver);
+    if (solver->e->system->is_sparse)
+        return pfaff__sparse_factorize(solver);
     solver->active = solver->regime.holding;
     if (solver->regime.rank == solver->regime.holding)
         pfaff__list_rows(solver);
@@ -132,8 +152,11 @@ pfaff_status pfaff__factorize(pfaff__solver *solver)
     if (status != PFAFF_OK)
         return status;
     solver->active = pfaff__order_rows(solver, solver->regime.rank);
-    if (decompose(solver) > 0)
-        return PFAFF_OK;
+    return decompose(solver) > 0 ? PFAFF_OK : pfaff__fail_singular(solver);
+}
+
+pfaff_status pfaff__fail_singular(const pfaff__solver *solver)
+{
     return pfaff__fail(solver->e->message, PFAFF_E_SINGULAR,
                        "the mass matrix is singular on the motions that the constraints allow, at t = %s",
                        pfaff__when(solver->e).text);
@@ -146,6 +169,9 @@ double pfaff__log_determinant(pfaff__solver *solver)
     bool is_redundant = solver->active < holding;
     if (solver->active < solver->regime.rank)
         return -INFINITY;
+    if (solver->e->system->is_sparse)
+        return is_redundant ? pfaff__sparse_log_determinant(solver)
+                            : pfaff__log_pivots(solver, &solver->sparse.saddle);
     if (is_redundant)
         pfaff__prepare_sharing(solver);
     double product = 1, sum = 0;
@@ -184,10 +210,27 @@ static void add_solution(pfaff__solver *solver, const double *b, double *x)
     }
 }
 
+static void respond_sparsely(pfaff__solver *solver, size_t row, double *column)
+{
+    const pfaff_system *s = solver->e->system;
+    double *x = memset(solver->sparse.vector[0], 0, (s->n + s->m) * sizeof *x);
+    for (size_t at = s->jacobian.first.at[row]; at < s->jacobian.first.at[row + 1]; at++)
+        x[s->jacobian.column.at[at]] = solver->e->jacobian[at];
+    pfaff__sparse_substitute(solver, x);
+    memcpy(column, x, s->n * sizeof *x);
+    for (size_t j = 0; j < solver->active; j++)
+        column[s->n + j] = -x[s->n + (size_t)solver->order[j] - 1];
+}
+
 const double *pfaff__respond_to_rows(pfaff__solver *solver, const uint32_t *rows, size_t count)
 {
     const pfaff__pattern *pattern = &solver->e->system->jacobian;
     size_t n = solver->e->system->n, side = n + solver->active;
+    if (solver->e->system->is_sparse) {
+        for (size_t j = 0; j < count; j++)
+            respond_sparsely(solver, rows[j], solver->second + j * side);
+        return solver->second;
+    }
     double *columns = memset(solver->second, 0, side * count * sizeof *columns);
     for (size_t j = 0; j < count; j++) {
         for (size_t k = pattern->first.at[rows[j]]; k < pattern->first.at[rows[j] + 1]; k++)
@@ -222,6 +265,10 @@ void pfaff__subtract_product(const pfaff__pattern *pattern, const double *values
 void pfaff__back_substitute(pfaff__solver *solver, double *x)
 {
     const pfaff_system *s = solver->e->system;
+    if (s->is_sparse) {
+        pfaff__sparse_substitute(solver, x);
+        return;
+    }
     size_t bytes = (s->n + s->m) * sizeof *x;
     double *b = memcpy(solver->vector[1], x, bytes);
     memset(x, 0, bytes);

@@ -1,9 +1,10 @@
-/* The reference solver: LAPACK on the dense saddle-point matrix of the rows that hold,
+/* The reference solver, on the saddle-point matrix of the rows that hold,
  *
  *     [ M  A^T ] [  q''    ]   [  F    ]
  *     [ A  0   ] [ -lambda ] = [ -bias ]
  *
- * It serves callbacks, dependent rows, sliding, and whatever the native engine doubts. Nothing here allocates.
+ * by LAPACK, or for a large system by sparse elimination (sparse.h). It serves callbacks, dependent rows,
+ * sliding, and whatever the native engine doubts. Nothing here allocates.
  */
 #ifndef PFAFF_SOLVE_SOLVER_H
 #define PFAFF_SOLVE_SOLVER_H
@@ -51,6 +52,18 @@ typedef struct {
     double leniency;        /* the share that will do if no modes meet the precision */
 } pfaff__task;
 
+/* All of it is scratch. */
+typedef struct {
+    pfaff__ldl saddle;  /* the last factorization */
+    const double *unit; /* of each unknown in it: the solver's scale, or `heavy` */
+    bool refines;
+    pfaff__ldl gram; /* for the rank and for assembly; or else the guide to sharing */
+    bool has_guide;
+    double yield, least_angle;
+    double *floors, *packed; /* in the order of elimination */
+    double *heavy, *gram_unit, *vector[6];
+} pfaff__sparse;
+
 typedef struct {
     pfaff__equations *e;
     pfaff__regime regime;
@@ -63,6 +76,7 @@ typedef struct {
     double *row_norm; /* of each row of A */
     double *scale;    /* of each coordinate, then of each row */
     double *sharing, *reflectors;
+    pfaff__sparse sparse;
     double coupling; /* positive while sliding and the loads that it brings about are stable together */
 
     int leverage; /* the sign of the motors' hold on what is prescribed, which turns at a dead point */
@@ -85,6 +99,7 @@ void pfaff__check_solver_size(pfaff__job *job, const pfaff_system *s);
 /* Scratch need not be cleared or copied. */
 void pfaff__solver_carve(pfaff__solver *solver, pfaff__carver *state, pfaff__carver *scratch);
 pfaff_status pfaff__factorize(pfaff__solver *solver);
+pfaff_status pfaff__fail_singular(const pfaff__solver *solver);
 /* Of the factorized matrix, whichever rows are active. It spoils `second`. */
 double pfaff__log_determinant(pfaff__solver *solver);
 /* Solves for n + m values, in place, with vectors 1 and 2 as scratch. Rows that were left out get 0. */
@@ -151,7 +166,8 @@ static inline double pfaff__gap_rounding(const pfaff__solver *solver, size_t row
 /* rank.c */
 /* Lists the rows that hold in `order`. */
 void pfaff__list_rows(pfaff__solver *solver);
-/* Orders them by independence and returns the rank, which is at most `most`. Leaves R in `second`. */
+/* Orders them by independence and returns the rank, which is at most `most`. Leaves R in `second`, unless
+ * the system is sparse. */
 size_t pfaff__order_rows(pfaff__solver *solver, size_t most);
 /* The least angle at y between a row that counts for the rank and the span of those before it; or NaN. */
 double pfaff__least_angle(pfaff__solver *solver, const double *y);
@@ -166,16 +182,18 @@ void pfaff__find_vanishing(pfaff__solver *solver);
 pfaff_status pfaff__decide_rank(pfaff__solver *solver, const double *y);
 /* Fails, naming coordinates, if some motion has neither mass nor constraint. Spoils the factorization. */
 pfaff_status pfaff__check_determined(pfaff__solver *solver);
+pfaff_status pfaff__name_loose(const pfaff__solver *solver, const int *is_loose);
 
 /* share.c: for more rows that hold than are active */
 void pfaff__prepare_sharing(pfaff__solver *solver);
 /* Shares out the load of the active rows so that the sum of squares is least. */
 void pfaff__share_load(pfaff__solver *solver, double *multipliers);
-/* Turns columns of a value for each row in `order` out of the frame whose last axes are self-stresses, or into
- * it. */
-void pfaff__turn_stresses(pfaff__solver *solver, double *columns, size_t count, bool into);
 /* An orthonormal column for each spare row, with a value for each row in `order`: multipliers that cancel. */
 void pfaff__self_stresses(pfaff__solver *solver, double *columns);
+/* The same, but it may leave out those that no contact feels. Returns how many, at most pfaff__stress_room().
+ */
+size_t pfaff__contact_stresses(pfaff__solver *solver, double *columns);
+size_t pfaff__stress_room(const pfaff_system *s);
 /* Of a value for each row that holds, keeps the part that no motion could remove. */
 void pfaff__keep_misfit(pfaff__solver *solver, double *values);
 

@@ -67,7 +67,7 @@ static void add_solution(const sweeper *p, const double *force, const double *bi
         size_t size = islands->first[island + 1] - islands->first[island], n = p->s->n;
         for (size_t i = 0; i < size; i++)
             p->islands.local[i] = own[i] < n ? force[own[i]] : bias ? -bias[own[i] - n] : 0;
-        pfaff__solve_island(p->s, &p->islands, island);
+        pfaff__solve_island(p->solver, &p->islands, island);
         for (size_t i = 0; i < size; i++)
             p->x[own[i]] += p->islands.local[i];
     }
@@ -76,7 +76,7 @@ static void add_solution(const sweeper *p, const double *force, const double *bi
 pfaff_status pfaff__begin_sweeps(pfaff__solver *solver, const pfaff__task *task)
 {
     sweeper p = sweeper_of(solver);
-    pfaff_status status = pfaff__factor_islands(solver->e, &p.islands);
+    pfaff_status status = pfaff__factor_islands(solver, &p.islands);
     memset(p.x, 0, (p.s->n + p.s->m) * sizeof *p.x);
     if (status == PFAFF_OK)
         add_solution(&p, task->force, task->bias);
@@ -112,7 +112,7 @@ static void find_response(const sweeper *p, size_t index)
         term *own = m->terms + m->entries;
         for (size_t i = 0; i < size; i++)
             own[i] = (term){islands->member[first + i], local[i], 0};
-        pfaff__solve_island(p->s, &p->islands, island);
+        pfaff__solve_island(p->solver, &p->islands, island);
         for (size_t i = 0; i < size; i++, m->entries++) {
             double scaled = own[i].entry * p->islands.scale[first + i];
             own[i].response = local[i];

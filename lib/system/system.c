@@ -140,7 +140,6 @@ static void compile(void *argument)
     pfaff__derive_limit_gradient(s);
     pfaff__hold_kinks(s);
     pfaff__derive_start(s);
-    pfaff__find_islands(s);
     pfaff__derive_gaps(s);
     lay_out_setting(s);
     for (unsigned p = 0; p < PROGRAMS; p++) {
@@ -153,6 +152,8 @@ static void compile(void *argument)
     s->forces_use_velocities = in_forces & (USES(VAR_VELOCITY) | USES(VAR_SIGNAL)) || s->dynamics.count;
     s->rows_can_jump = in_rows & USES(VAR_SIDE) || (s->m && s->resets.count);
     pfaff__graph_trim(&s->graph);
+    pfaff__plan_saddle(s);
+    pfaff__find_islands(s);
     s->compiled = true;
 }
 

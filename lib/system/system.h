@@ -7,6 +7,7 @@
 #define PFAFF_SYSTEM_SYSTEM_H
 
 #include "base/names.h"
+#include "base/sparse.h"
 #include "code/tape.h"
 #include "expr/derivative.h"
 #include "expr/rotation.h"
@@ -107,7 +108,16 @@ typedef struct {
     uint32_t *of, *position;  /* by unknown: its island, and its place there */
     size_t *offset;           /* by island: where its square matrix begins */
     size_t widest;            /* the most unknowns that one row of a contact moves */
+    size_t large;             /* of a sparse system: the one that stands for all large ones, or SIZE_MAX */
 } pfaff__islands;
+
+/* The sparse saddle-point matrix. Its unknowns are the coordinates, the rows, and the start's conditions. */
+typedef struct {
+    pfaff__plan plan;
+    const uint32_t *mass, *jacobian, *conditions; /* for each entry of those patterns, that of the plan */
+    PFAFF__LIST(uint32_t) lenders;                /* the rows that add their A^T A to M */
+    const uint32_t *loans;                        /* the entries for the lower triangle of each */
+} pfaff__saddle;
 
 typedef struct {
     pfaff_values_fn mass, force, energy;
@@ -232,9 +242,11 @@ struct pfaff_system {
     PFAFF__LIST(const pfaff_constraint *) frictions;
     pfaff__pattern limit_gradient; /* its columns are the accelerations, then the multipliers */
     pfaff__islands islands;
+    bool is_sparse;
+    pfaff__saddle saddle;
     pfaff__culling culling;
     size_t kinks;
-    size_t room, contact_room; /* the most rows that act at once: in the dense solver, and in sweeps */
+    size_t room, contact_room; /* the most rows that act at once: in the solver, and in sweeps */
     bool limits_are_curved;    /* some are not affine in the solution */
     bool forces_use_velocities, rows_can_jump;
     bool *held; /* by entry of y */
@@ -301,9 +313,13 @@ void pfaff__resolve_rates(pfaff_system *s);         /* resolve.c; also gives the
 void pfaff__derive_limit_gradient(pfaff_system *s); /* laws.c */
 void pfaff__hold_kinks(pfaff_system *s);            /* kinks.c */
 void pfaff__derive_start(pfaff_system *s);          /* start.c */
-void pfaff__find_islands(pfaff_system *s);          /* islands.c */
 void pfaff__derive_gaps(pfaff_system *s);           /* culling.c */
 void pfaff__slice_programs(pfaff_system *s);        /* culling.c */
+void pfaff__plan_saddle(pfaff_system *s);           /* saddle.c */
+void pfaff__find_islands(pfaff_system *s);          /* islands.c */
+
+/* saddle.c: adds the pairs of coordinates that the lenders join */
+void pfaff__sketch_loans(pfaff__heap *heap, const pfaff_system *s, pfaff__sketch *sketch);
 
 /* True if a row holds whenever its constraint is enabled. */
 static inline bool pfaff__is_two_sided(const pfaff_constraint *c)
