@@ -107,6 +107,9 @@ static void write_statistics(const pfaff_integrator *run, double setup, double r
     (void)fprintf(stderr, "steps           %.0f, and %.0f rejected\n",
                   pfaff_integrator_statistic(run, PFAFF_STAT_STEPS),
                   pfaff_integrator_statistic(run, PFAFF_STAT_REJECTED));
+    if (pfaff_integrator_statistic(run, PFAFF_STAT_TAYLOR_STEPS) > 0)
+        (void)fprintf(stderr, "taylor steps    %.0f\n",
+                      pfaff_integrator_statistic(run, PFAFF_STAT_TAYLOR_STEPS));
     if (pfaff_integrator_statistic(run, PFAFF_STAT_IMPLICIT_STEPS) > 0)
         (void)fprintf(stderr, "implicit steps  %.0f, with %.0f Jacobians\n",
                       pfaff_integrator_statistic(run, PFAFF_STAT_IMPLICIT_STEPS),

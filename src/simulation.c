@@ -75,7 +75,8 @@ static int configure(simulation *s, const arguments *a)
 {
     bool gains = a->value[OPTION_ALPHA] || a->value[OPTION_BETA];
     int method =
-        choose(a, OPTION_METHOD, (const char *const[]){"auto", "rk8", "rk4", "moreau", "radau", "rattle", NULL},
+        choose(a, OPTION_METHOD,
+               (const char *const[]){"auto", "rk8", "rk4", "moreau", "radau", "rattle", "taylor", NULL},
                PFAFF_METHOD_AUTO);
     int engine =
         choose(a, OPTION_ENGINE, (const char *const[]){"native", "reference", NULL}, PFAFF_ENGINE_NATIVE);

@@ -7,8 +7,8 @@ typedef struct {
     pfaff__program_text p;
     const pfaff__tape *tape;
     pfaff__target target;
-    uint32_t *value; /* by slot: its instruction, or PFAFF__NONE while it has none */
-    uint32_t *sine;  /* by slot: the instruction of its sine, or 0 */
+    uint32_t *value;  /* by slot: its instruction, or PFAFF__NONE while it has none */
+    uint32_t *sine;   /* by slot: the instruction of its sine, or 0 */
     uint8_t *readers; /* by slot, counted up to 2 */
 } lowering;
 
@@ -26,10 +26,11 @@ static uint32_t value_of(lowering *l, uint32_t slot)
     return l->value[slot] = pfaff__instruct(&l->p, leaf);
 }
 
-static uint32_t choose(lowering *l, unsigned predicate, uint32_t a, uint32_t b, uint32_t then, uint32_t otherwise)
+static uint32_t choose(lowering *l, unsigned predicate, uint32_t a, uint32_t b, uint32_t then,
+                       uint32_t otherwise)
 {
-    return pfaff__instruct(&l->p,
-                           (pfaff__instruction){DO_CHOOSE, (uint8_t)predicate, 4, .operand = {a, b, then, otherwise}});
+    return pfaff__instruct(
+        &l->p, (pfaff__instruction){DO_CHOOSE, (uint8_t)predicate, 4, .operand = {a, b, then, otherwise}});
 }
 
 static bool is_lone_product(const lowering *l, uint32_t slot, uint32_t value)
@@ -87,8 +88,8 @@ static uint32_t lower_operation(lowering *l, uint32_t slot)
     /* clang-format on */
     if (cell.op == OP_ENTRY && l->target.lanes == 1)
         return pfaff__instruct(p, (pfaff__instruction){DO_ENTRY, 0, 1, slot, {a}});
-    return pfaff__instruct(
-        p, (pfaff__instruction){DO_CALL, (uint8_t)cell.op, (uint8_t)pfaff__arity(cell.op), .operand = {a, b, c}});
+    return pfaff__instruct(p, (pfaff__instruction){DO_CALL, (uint8_t)cell.op, (uint8_t)pfaff__arity(cell.op),
+                                                   .operand = {a, b, c}});
 }
 
 static void store(lowering *l, uint32_t slot, pfaff__x86_base base, uint32_t index)

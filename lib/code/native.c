@@ -7,7 +7,7 @@ typedef struct {
     pfaff__program_text p;
     pfaff__x86 x;
     pfaff__registers r;
-    pfaff__nodes later;     /* for each operand, backwards through the schedule: its next use after that */
+    pfaff__nodes later;       /* for each operand, backwards through the schedule: its next use after that */
     const uint32_t *next_use; /* those of the present instruction */
 } emitter;
 
@@ -39,23 +39,29 @@ static bool dies_in_register(const emitter *e, uint32_t value)
     return in_register(e, value) && e->r.value[value].next_use == PFAFF__NONE;
 }
 
-/* Of two operands that commute, the one to have in a register: that which is there, or is needed again sooner. */
+/* Of two operands that commute, the one to have in a register: that which is there, or is needed again sooner.
+ */
 static unsigned better_first(const emitter *e, const pfaff__instruction *in)
 {
-    return !in_register(e, in->operand[0]) && (in_register(e, in->operand[1]) || e->next_use[1] < e->next_use[0]);
+    return !in_register(e, in->operand[0]) &&
+           (in_register(e, in->operand[1]) || e->next_use[1] < e->next_use[0]);
 }
 
 static unsigned emit_arithmetic(emitter *e, const pfaff__instruction *in)
 {
-    static const unsigned opcodes[] = {X86_ADD, X86_SUB, X86_MUL, X86_DIV, X86_MIN, X86_MAX, X86_AND, X86_XOR, X86_SQRT};
+    static const unsigned opcodes[] = {X86_ADD, X86_SUB, X86_MUL, X86_DIV, X86_MIN,
+                                       X86_MAX, X86_AND, X86_XOR, X86_SQRT};
     unsigned k = in->action == DO_ADD || in->action == DO_MUL ? better_first(e, in) : 0;
     uint32_t a = in->operand[k], b = in->operand[in->action == DO_SQRT ? 0 : !k];
     pfaff__registers_find(&e->r, b);
     unsigned first = pfaff__registers_load(&e->r, a);
     pfaff__x86_operand last = pfaff__registers_find(&e->r, b);
     pass_uses(e, in);
-    unsigned to = dies_in_register(e, a) ? first : dies_in_register(e, b) ? last.index : pfaff__registers_take(&e->r);
-    pfaff__x86_vector(&e->x, opcodes[in->action - DO_ADD], to, in->action == DO_SQRT && e->x.lanes > 1 ? 0 : first, last);
+    unsigned to = dies_in_register(e, a)   ? first
+                  : dies_in_register(e, b) ? last.index
+                                           : pfaff__registers_take(&e->r);
+    pfaff__x86_vector(&e->x, opcodes[in->action - DO_ADD], to,
+                      in->action == DO_SQRT && e->x.lanes > 1 ? 0 : first, last);
     return to;
 }
 
@@ -91,7 +97,8 @@ static unsigned emit_choice(emitter *e, const pfaff__instruction *in)
 {
     for (unsigned k = 0; k < in->arity; k++)
         pfaff__registers_find(&e->r, in->operand[k]);
-    unsigned first = pfaff__registers_load(&e->r, in->operand[0]), then = pfaff__registers_load(&e->r, in->operand[2]),
+    unsigned first = pfaff__registers_load(&e->r, in->operand[0]),
+             then = pfaff__registers_load(&e->r, in->operand[2]),
              otherwise = pfaff__registers_load(&e->r, in->operand[3]);
     pfaff__x86_compare(&e->x, in->detail, first, pfaff__registers_find(&e->r, in->operand[1]));
     pass_uses(e, in);
@@ -111,7 +118,8 @@ static unsigned emit_entry(emitter *e, const pfaff__instruction *in)
     return to;
 }
 
-static void compute_lanes(double *result, const double *a, const double *b, const double *c, uint32_t op_and_lanes)
+static void compute_lanes(double *result, const double *a, const double *b, const double *c,
+                          uint32_t op_and_lanes)
 {
     for (size_t lane = 0; lane < op_and_lanes >> 8; lane++)
         result[lane] = pfaff__compute(op_and_lanes & 0xFF, a[lane], b[lane], c[lane]);

@@ -4,7 +4,8 @@
 
 #include "code/tape.h"
 
-/* Does what pfaff__tape_run does, on work that pfaff__tape_prepare has filled. It writes no value that it reads.
+/* Does what pfaff__tape_run does, on work that pfaff__tape_prepare has filled. It writes no value that it
+ * reads.
  */
 typedef void (*pfaff__native_fn)(const double *y, double *out, const double *setting, double *work);
 

@@ -21,7 +21,10 @@ pfaff__target pfaff__native_target(unsigned lanes)
     has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
                  __builtin_cpu_supports("avx512dq");
 #endif
-    return (pfaff__target){.lanes = lanes >= 8 && has_avx512 ? 8 : lanes >= 4 ? 4 : 1, .has_avx512 = has_avx512};
+    return (pfaff__target){.lanes = lanes >= 8 && has_avx512 ? 8
+                                    : lanes >= 4             ? 4
+                                                             : 1,
+                           .has_avx512 = has_avx512};
 }
 
 pfaff__native pfaff__native_install(const uint8_t *bytes, size_t count, size_t entry)

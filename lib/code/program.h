@@ -23,7 +23,8 @@ typedef enum {
     DO_STORE
 } pfaff__action;
 
-/* Operands are earlier instructions. A store, and a value in memory, have their place in `detail` and `index`. */
+/* Operands are earlier instructions. A store, and a value in memory, have their place in `detail` and `index`.
+ */
 typedef struct {
     uint8_t action, detail, arity;
     uint32_t index, operand[4];
@@ -45,7 +46,8 @@ static inline uint32_t pfaff__instruct(pfaff__program_text *p, pfaff__instructio
 static inline uint32_t pfaff__constant(pfaff__program_text *p, double value)
 {
     PFAFF__PUSH(p->heap, p->constants, value);
-    return pfaff__instruct(p, (pfaff__instruction){.detail = X86_POOL, .index = (uint32_t)p->constants.count - 1});
+    return pfaff__instruct(p,
+                           (pfaff__instruction){.detail = X86_POOL, .index = (uint32_t)p->constants.count - 1});
 }
 
 static inline uint32_t pfaff__binary(pfaff__program_text *p, pfaff__action action, uint32_t a, uint32_t b)

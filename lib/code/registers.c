@@ -7,7 +7,8 @@ void pfaff__registers_init(pfaff__registers *r, pfaff__x86 *x, const pfaff__prog
     r->value = pfaff__take_raw(x->heap, p->code.count, sizeof *r->value);
     for (size_t i = 0; i < p->code.count; i++) {
         const pfaff__instruction *in = &p->code.at[i];
-        r->value[i] = (pfaff__residence){PFAFF__NONE, -1, in->action == DO_NOTHING, false, in->detail, in->index};
+        r->value[i] =
+            (pfaff__residence){PFAFF__NONE, -1, in->action == DO_NOTHING, false, in->detail, in->index};
     }
 }
 

@@ -24,8 +24,9 @@ static size_t compile(pfaff__routine *routine, pfaff__workshop *shop, const pfaf
     return routine->fixed.work > routine->moving.work ? routine->fixed.work : routine->moving.work;
 }
 
-void pfaff__routine_make(pfaff__routine *routine, pfaff__workshop *shop, pfaff__graph *g, const pfaff__layout *layout,
-                         const pfaff__node *roots, const uint32_t *places, size_t count)
+void pfaff__routine_make(pfaff__routine *routine, pfaff__workshop *shop, pfaff__graph *g,
+                         const pfaff__layout *layout, const pfaff__node *roots, const uint32_t *places,
+                         size_t count)
 {
     size_t lanes = shop->target.lanes, work = 0;
     pfaff__tape tape = pfaff__tape_record(g, lanes ? &shop->job->scratch : shop->heap, layout, roots, count);

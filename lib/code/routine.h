@@ -22,8 +22,9 @@ typedef struct {
 } pfaff__workshop;
 
 /* `places` are those of the outputs, or NULL. A routine that was begun must be released, even after a throw. */
-void pfaff__routine_make(pfaff__routine *routine, pfaff__workshop *shop, pfaff__graph *g, const pfaff__layout *layout,
-                         const pfaff__node *roots, const uint32_t *places, size_t count);
+void pfaff__routine_make(pfaff__routine *routine, pfaff__workshop *shop, pfaff__graph *g,
+                         const pfaff__layout *layout, const pfaff__node *roots, const uint32_t *places,
+                         size_t count);
 void pfaff__routine_release(pfaff__routine *routine);
 
 static inline void pfaff__routine_prepare(const pfaff__routine *r, const double *setting, double *block)
@@ -34,8 +35,8 @@ static inline void pfaff__routine_prepare(const pfaff__routine *r, const double 
         pfaff__tape_prepare(&r->tape, setting, block + r->work_at);
 }
 
-static inline void pfaff__routine_run(const pfaff__routine *r, const double *y, double *out, const double *setting,
-                                      double *block)
+static inline void pfaff__routine_run(const pfaff__routine *r, const double *y, double *out,
+                                      const double *setting, double *block)
 {
     if (r->moving.run)
         r->moving.run(y, out, setting, block + r->work_at);

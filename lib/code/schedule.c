@@ -2,8 +2,8 @@
  * fill the processor's queues with work that must wait. So each instruction is given the cycle in which a
  * machine with a longer view would start it, and they are sorted by that. */
 #include "code/program.h"
-#include <string.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The view is short, since whatever is started early holds a register. */
 enum { ISSUED = 3 };
@@ -12,8 +12,9 @@ static size_t VIEW = 40;
 static uint32_t latency_of(unsigned action)
 {
     static const uint8_t cycles[] = {
-        [DO_ADD] = 3,  [DO_SUB] = 3,   [DO_MUL] = 3,    [DO_DIV] = 13,  [DO_MIN] = 2,  [DO_MAX] = 2,  [DO_AND] = 1,
-        [DO_XOR] = 1,  [DO_SQRT] = 20, [DO_FUSED] = 4,  [DO_CHOOSE] = 4, [DO_ENTRY] = 10, [DO_CALL] = 1, [DO_STORE] = 0};
+        [DO_ADD] = 3,    [DO_SUB] = 3,    [DO_MUL] = 3,  [DO_DIV] = 13,  [DO_MIN] = 2,
+        [DO_MAX] = 2,    [DO_AND] = 1,    [DO_XOR] = 1,  [DO_SQRT] = 20, [DO_FUSED] = 4,
+        [DO_CHOOSE] = 4, [DO_ENTRY] = 10, [DO_CALL] = 1, [DO_STORE] = 0};
     return cycles[action];
 }
 
@@ -34,7 +35,8 @@ static size_t mark_needed(const pfaff__program_text *p, uint32_t *marks)
 
 pfaff__nodes pfaff__schedule(const pfaff__program_text *p)
 {
-    if (getenv("VIEW")) VIEW = (size_t)atoi(getenv("VIEW"));
+    if (getenv("VIEW"))
+        VIEW = (size_t)atoi(getenv("VIEW"));
     uint32_t *cycle = pfaff__take_raw(p->heap, p->code.count, sizeof *cycle), earliest = 1;
     pfaff__nodes order = {.count = mark_needed(p, cycle)}, started = {0}; /* how many in each cycle */
     order.at = pfaff__take_raw(p->heap, order.count, sizeof *order.at);
@@ -44,7 +46,8 @@ pfaff__nodes pfaff__schedule(const pfaff__program_text *p)
             continue;
         if (seen >= VIEW && order.at[seen - VIEW] > earliest)
             earliest = order.at[seen - VIEW];
-        uint32_t at = in->action == DO_CALL ? (uint32_t)started.count + 1 : earliest; /* a call costs every register */
+        uint32_t at =
+            in->action == DO_CALL ? (uint32_t)started.count + 1 : earliest; /* a call costs every register */
         for (unsigned k = 0; k < in->arity; k++) {
             uint32_t ready = cycle[in->operand[k]] + latency_of(p->code.at[in->operand[k]].action);
             at = ready > at ? ready : at;

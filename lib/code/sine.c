@@ -3,7 +3,18 @@
 #include "code/program.h"
 
 enum { TERMS = 6 };
-enum { QUARTERS, ROUNDER, HUGE_IF_LOST, TWO, FOUR, FOURTH, MINUS_HALF, PARTS, SINE = PARTS + 3, COSINE = SINE + TERMS };
+enum {
+    QUARTERS,
+    ROUNDER,
+    HUGE_IF_LOST,
+    TWO,
+    FOUR,
+    FOURTH,
+    MINUS_HALF,
+    PARTS,
+    SINE = PARTS + 3,
+    COSINE = SINE + TERMS
+};
 
 /* clang-format off */
 static const double constants[COSINE + TERMS] = {

@@ -62,7 +62,8 @@ static int32_t offset_of(const pfaff__x86 *x, pfaff__x86_operand operand)
 }
 
 /* A short offset counts in steps of 2^scale bytes. */
-static void address(pfaff__x86 *x, unsigned to, pfaff__x86_operand operand, unsigned scale, unsigned bytes_after)
+static void address(pfaff__x86 *x, unsigned to, pfaff__x86_operand operand, unsigned scale,
+                    unsigned bytes_after)
 {
     unsigned field = (to & 7) << 3;
     int32_t offset = offset_of(x, operand);
@@ -86,7 +87,9 @@ static unsigned widened(const pfaff__x86 *x, unsigned opcode)
 {
     if (x->lanes == 1)
         return opcode;
-    return opcode >> 12 == 1 ? opcode & ~0x200U : opcode >> 12 == 2 && opcode != BLEND_BY_MASK ? opcode - 1 : opcode;
+    return opcode >> 12 == 1                              ? opcode & ~0x200U
+           : opcode >> 12 == 2 && opcode != BLEND_BY_MASK ? opcode - 1
+                                                          : opcode;
 }
 
 static unsigned number_of(pfaff__x86_operand operand)

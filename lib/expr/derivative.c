@@ -31,8 +31,7 @@ static pfaff__node slope_of_spline(pfaff__graph *g, pfaff__cell cell)
                                  : pfaff__intern(g, OP_SPLINE, cell.a, cell.b, pfaff__number(g, order));
 }
 
-/* The derivative of a node by one operand. Branches are dealt with apart. */
-static pfaff__node slope(pfaff__graph *g, pfaff__node node, unsigned which)
+pfaff__node pfaff__slope_of(pfaff__graph *g, pfaff__node node, unsigned which)
 {
     pfaff__cell cell = pfaff__cell_of(g, node);
     pfaff__node a = cell.a, one = PFAFF__ONE;
@@ -124,7 +123,7 @@ static pfaff__node rate_of_operation(pfaff__graph *g, const pfaff__map *rates, p
     for (unsigned k = 0; k < pfaff__arity(cell.op); k++) {
         pfaff__node rate = known_rate(rates, pfaff__operand(cell, k));
         if (rate != PFAFF__ZERO)
-            sum = pfaff__add(g, sum, chain(g, slope(g, node, k), rate));
+            sum = pfaff__add(g, sum, chain(g, pfaff__slope_of(g, node, k), rate));
     }
     return sum;
 }
@@ -183,7 +182,8 @@ static void pass_down(pfaff__graph *g, pfaff__node node, pfaff__node guard, pfaf
     } else {
         for (unsigned k = 0; k < pfaff__arity(cell.op); k++) {
             if (pfaff__uses(g, pfaff__operand(cell, k)) & uses)
-                contribute(g, pfaff__operand(cell, k), guard, pfaff__mul(g, adjoint, slope(g, node, k)));
+                contribute(g, pfaff__operand(cell, k), guard,
+                           pfaff__mul(g, adjoint, pfaff__slope_of(g, node, k)));
         }
     }
 }

@@ -4,6 +4,8 @@
 
 #include "expr/graph.h"
 
+/* The derivative of a node by one operand; zero for a branch. */
+pfaff__node pfaff__slope_of(pfaff__graph *g, pfaff__node node, unsigned which);
 /* The total time derivative. */
 pfaff__node pfaff__rate(pfaff__graph *g, pfaff__node node);
 /* The same with every acceleration taken as zero. */

@@ -1,19 +1,21 @@
 /* Generates a run's machine code. */
 #include "integrate/integrator.h"
 #include "solve/fuse.h"
+#include <stdlib.h>
 #include <string.h>
 
 /* Beyond this many operations a whole step would crowd the instruction cache, and a loop costs little anyway.
  */
 enum { LONGEST_STEP = 6000 };
+/* Beyond so many products the table of a series outgrows the cache, and the default method goes without. */
+enum { MOST_PAIRS = 30000 };
 
 typedef struct {
     pfaff_integrator *run;
     const double *y;
     pfaff__job job;
     pfaff__code *code;
-    double *work;
-    size_t work_length;
+    pfaff__workshop shop;
 } generation;
 
 static void drop_pages(pfaff__code *code)
@@ -22,6 +24,10 @@ static void drop_pages(pfaff__code *code)
         pfaff__native_release(&code->programs[p]);
     for (unsigned p = 0; p < PFAFF__VARIANTS * FAST_PATHS; p++)
         pfaff__native_release(&code->variants[p / FAST_PATHS].fast[p % FAST_PATHS]);
+    for (unsigned i = 0; i < PFAFF__VARIANTS; i++)
+        pfaff__expansion_release(&code->variants[i].series);
+    pfaff__expansion_release(&code->pivoted.series);
+    code->pivoted.series.length = 0;
     pfaff__native_release(&code->momenta);
     code->variant_count = 0;
 }
@@ -49,8 +55,48 @@ static void add_fast_path(generation *work, pfaff__graph *g, pfaff__fast_path pa
     pfaff__variant *variant = &work->code->variants[work->code->variant_count];
     variant->tape[path] = pfaff__tape_record(g, &work->code->heap, &work->run->system->layout, nodes, count);
     compile(work, &variant->tape[path], &variant->fast[path]);
-    variant->work_at[path] = work->work_length;
-    work->work_length += pfaff__tape_work(&variant->tape[path]);
+    variant->work_at[path] = work->shop.work_length;
+    work->shop.work_length += pfaff__tape_work(&variant->tape[path]);
+}
+
+/* Series want projection, and the reference engine is to stay an independent check of them. */
+static bool wants_series(const generation *work)
+{
+    const pfaff_integrator *run = work->run;
+    return run->method == PFAFF_METHOD_TAYLOR ||
+           (run->method == PFAFF_METHOD_AUTO && run->engine == PFAFF_ENGINE_NATIVE && !run->feeds_back);
+}
+
+static void add_series(generation *work, pfaff__graph *g, pfaff__variant *variant, const pfaff__fusion *fusion)
+{
+    const pfaff_integrator *run = work->run;
+    pfaff__expansion_task task = {.system = run->system,
+                                  .mode = fusion ? fusion->used : variant->mode,
+                                  .fusion = fusion,
+                                  .feedback = run->feeds_back,
+                                  .written_order =
+                                      getenv("ORDER") ? (size_t)atoi(getenv("ORDER")) : PFAFF__WRITTEN_ORDER,
+                                  .most_pairs = run->method == PFAFF_METHOD_TAYLOR ? SIZE_MAX : MOST_PAIRS};
+    const char *obstacle = pfaff__make_expansion(&variant->series, &work->shop, g, &task);
+    if (obstacle && run->method == PFAFF_METHOD_TAYLOR)
+        work->code->series_note = obstacle;
+    work->code->is_native &= !work->shop.is_refused;
+}
+
+/* One factorization serves a whole step here too, though it is the solver's. */
+static void add_pivoted_series(generation *work)
+{
+    const pfaff_system *s = work->run->system;
+    const pfaff__regime *regime = &work->run->solver.regime;
+    pfaff__variant *variant = &work->code->pivoted;
+    if (s->has_callbacks || s->servos.count || regime->sliding ||
+        (regime->rank < regime->holding && pfaff__feels_sharing(&s->graph, s, regime->mode)))
+        return;
+    pfaff__graph g;
+    pfaff__graph_copy(&g, &work->job.scratch, &s->graph);
+    variant->mode = memcpy(PFAFF__NEW(&work->code->heap, uint8_t, s->m), regime->mode, s->m);
+    variant->rank = regime->rank;
+    add_series(work, &g, variant, NULL);
 }
 
 /* Returns why there is none, or NULL. */
@@ -84,6 +130,8 @@ static const char *add_variant(generation *work, const uint8_t *mode, const doub
         pfaff__nodes step = pfaff__step_nodes(&g, s, tableau, fusion.motion);
         add_fast_path(work, &g, FAST_STEP, step.at, step.count);
     }
+    if (wants_series(work) && !fusion.factors.has_spares)
+        add_series(work, &g, variant, &fusion);
     work->code->variant_count++;
     return NULL;
 }
@@ -117,7 +165,23 @@ static void add_momenta(generation *work)
     code->momentum_tape =
         pfaff__tape_record(&g, &code->heap, &s->layout, pfaff__momentum_nodes(&g, s), 2 * s->n);
     compile(work, &code->momentum_tape, &code->momenta);
-    work->work_length += pfaff__tape_work(&code->momentum_tape);
+    work->shop.work_length += pfaff__tape_work(&code->momentum_tape);
+}
+
+static bool serves(const pfaff__variant *variant, const pfaff__regime *regime, size_t rows)
+{
+    return variant->rank == regime->rank && memcmp(variant->mode, regime->mode, rows) == 0;
+}
+
+static const pfaff__variant *find_variant(const pfaff__code *code, const pfaff_integrator *run,
+                                          bool shuns_first_spares)
+{
+    for (size_t i = code->variant_count; i-- > 0;) {
+        const pfaff__variant *variant = &code->variants[i];
+        if (!(variant->spares && shuns_first_spares) && serves(variant, &run->solver.regime, run->system->m))
+            return variant;
+    }
+    return NULL;
 }
 
 static void generate(void *argument)
@@ -129,6 +193,9 @@ static void generate(void *argument)
         code->note = pfaff__native_obstacle();
         code->is_native = !code->note;
     }
+    work->shop = (pfaff__workshop){.job = &work->job, .heap = &code->heap};
+    if (code->is_native)
+        work->shop.target = pfaff__native_target(1);
     pfaff__make_room_for_radau(run);
     if (run->method == PFAFF_METHOD_RATTLE)
         add_momenta(work);
@@ -137,13 +204,31 @@ static void generate(void *argument)
             compile(work, &run->system->tape[p], &code->programs[p]);
         if (code->is_native && !run->is_moreau)
             add_variants(work);
-        if (!code->is_native) {
-            code->note = "the operating system refuses executable memory";
-            drop_pages(code);
-        }
     }
-    work->work = pfaff__take_raw(&run->heap, work->work_length, sizeof(double));
-    pfaff__give_back(&run->heap, run->fast_block);
+    if (!find_variant(code, run, false) && wants_series(work) &&
+        code->is_native == (work->shop.target.lanes > 0))
+        add_pivoted_series(work);
+    if (!code->is_native && work->shop.target.lanes) {
+        code->note = "the operating system refuses executable memory";
+        drop_pages(code);
+    }
+    pfaff__take_fast_block(run, work->shop.work_length);
+}
+
+void pfaff__take_fast_block(pfaff_integrator *run, size_t length)
+{
+    char *memory = pfaff__take_raw(&run->heap, length + 8, sizeof(double));
+    pfaff__give_back(&run->heap, run->fast_memory);
+    run->fast_memory = memory;
+    run->fast_block = (double *)(memory + -(uintptr_t)memory % 64);
+    run->fast_length = length;
+}
+
+/* Each variant's, and then the one without. */
+static const pfaff__expansion *series_number(const pfaff__code *code, size_t i)
+{
+    const pfaff__expansion *x = i < code->variant_count ? &code->variants[i].series : &code->pivoted.series;
+    return x->length ? x : NULL;
 }
 
 void pfaff__prepare_fast_work(pfaff_integrator *run)
@@ -158,20 +243,20 @@ void pfaff__prepare_fast_work(pfaff_integrator *run)
                                     run->fast_block + variant->work_at[p]);
         }
     }
+    for (size_t i = 0; run->code && i <= run->code->variant_count; i++) {
+        if (series_number(run->code, i))
+            pfaff__prepare_expansion(series_number(run->code, i), run->equations.setting, run->fast_block);
+    }
 }
 
 void pfaff__adopt_regime(pfaff_integrator *run)
 {
     const pfaff__regime *regime = &run->solver.regime;
     run->guards.count = pfaff__reading_count(run->system, regime->sliding > 0);
-    run->variant = NULL;
-    for (size_t i = 0; run->code && i < run->code->variant_count; i++) {
-        const pfaff__variant *variant = &run->code->variants[i];
-        if (variant->spares && run->shuns_first_spares)
-            continue;
-        if (variant->rank == regime->rank && memcmp(variant->mode, regime->mode, run->system->m) == 0)
-            run->variant = variant;
-    }
+    run->variant = run->code ? find_variant(run->code, run, run->shuns_first_spares) : NULL;
+    const pfaff__variant *owner = run->variant ? run->variant : run->code ? &run->code->pivoted : NULL;
+    bool has_series = owner && owner->series.length && (run->variant || serves(owner, regime, run->system->m));
+    run->series = has_series ? &owner->series : NULL;
 }
 
 pfaff_status pfaff__generate(pfaff_integrator *run, const double *y)
@@ -192,8 +277,11 @@ pfaff_status pfaff__generate(pfaff_integrator *run, const double *y)
         return status;
     run->code = work.code;
     run->equations.native = work.code->programs;
-    run->fast_block = work.work;
-    run->fast_length = work.work_length;
+    run->series_cost.of = NULL;
+    for (size_t i = 0; i <= run->code->variant_count; i++) {
+        if (series_number(run->code, i))
+            pfaff__clear_expansion(series_number(run->code, i), run->fast_block);
+    }
     run->past.variant = NULL;
     run->shuns_first_spares = false;
     pfaff__prepare_fast_work(run);

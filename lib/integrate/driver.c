@@ -16,6 +16,8 @@ static pfaff_status commit(pfaff_integrator *run, double h, double t, pfaff__fin
         pfaff__take_regularity(run);
     if (status != PFAFF_OK || (status = pfaff__rate_at(run, t, end, run->probe_rate)) != PFAFF_OK)
         return status;
+    if (run->tableau == &pfaff__taylor && !pfaff__series_fits(run, h, run->probe_rate))
+        return PFAFF_E_STEP;
     if (run->system->servos.count && run->solver.leverage != run->control.leverage)
         return pfaff__blame_motor(&run->solver); /* its force had a pole within the step */
     memcpy(run->y, end, bytes);
@@ -35,6 +37,7 @@ static pfaff_status commit(pfaff_integrator *run, double h, double t, pfaff__fin
     run->has_step = run->moved = true;
     run->steps++;
     run->implicit_steps += run->tableau->family == FAMILY_RADAU;
+    run->series_steps += run->tableau->family == FAMILY_TAYLOR;
     pfaff__note_peaks(run);
     run->passage.found_is_fast = was_fast;
     if (is_constrained)
@@ -126,6 +129,53 @@ static void heed_events(pfaff_integrator *run, const pfaff__finding *finding, do
     control->next = pfaff__smaller(pfaff__larger(most, least), control->next);
 }
 
+static double end_of_step(const pfaff_integrator *run, double h, double limit)
+{
+    double t = run->t + h;
+    return t + 1e-6 * (t - run->t) >= limit ? limit : t;
+}
+
+static void set_out(pfaff_integrator *run)
+{
+    memcpy(run->stages, run->y, run->system->ny * sizeof(double));
+    memcpy(run->stages + run->system->ny, run->rate, run->system->ny * sizeof(double));
+}
+
+double pfaff__try_rk8(pfaff_integrator *run, double h)
+{
+    const pfaff__tableau *tableau = run->tableau;
+    run->tableau = &pfaff__rk8;
+    set_out(run);
+    h = pfaff__attempt(run, h) == PFAFF_OK ? h * growth(run, pfaff__judge(run, h, 0)) : NAN;
+    run->tableau = tableau;
+    return h;
+}
+
+/* Any failure but a cancellation leaves the step to rk8, which knows better what to make of it. */
+static pfaff_status series_step(pfaff_integrator *run, double limit, double longest, pfaff__finding *finding)
+{
+    pfaff__control *control = &run->control;
+    double wanted = control->next,
+           allowed = pfaff__expand_here(run, pfaff__smaller(control->series.length, wanted));
+    double h = pfaff__smaller(pfaff__smaller(allowed, wanted), longest);
+    if (h > 0 && run->solver.regime.holding > 0)
+        h = pfaff__mind_passage(run, h);
+    double t = end_of_step(run, h, limit);
+    if (!(h > 100 * DBL_EPSILON * fabs(run->t)) || run->passage.is_near ||
+        !pfaff__follow_series(run, t - run->t))
+        return PFAFF_E_STEP;
+    set_out(run);
+    h = t - run->t;
+    pfaff_status status = commit(run, h, t, finding);
+    if (status != PFAFF_OK)
+        return status;
+    control->series.length = pfaff__smaller(allowed, 8 * wanted);
+    control->next = pfaff__smaller(4 * control->series.length, pfaff__larger(8 * h, wanted));
+    if (finding->is_near || (finding->has_crossed && allowed > 8 * h))
+        heed_events(run, finding, wanted);
+    return PFAFF_OK;
+}
+
 static pfaff_status adaptive_step(pfaff_integrator *run, double limit, double longest, pfaff__finding *finding)
 {
     pfaff__control *control = &run->control;
@@ -133,8 +183,7 @@ static pfaff_status adaptive_step(pfaff_integrator *run, double limit, double lo
     pfaff_status obstacle = PFAFF_OK; /* a failure says more than an error that is too large */
 
     for (int rejections = 0;; rejections++) {
-        double t = run->t + pfaff__smaller(wanted, longest);
-        t = t + 1e-6 * (t - run->t) >= limit ? limit : t;
+        double t = end_of_step(run, pfaff__smaller(wanted, longest), limit);
         double h = t - run->t, error = NAN;
         pfaff_status status = pfaff__attempt(run, h);
         if (status == PFAFF_OK)
@@ -178,13 +227,23 @@ static pfaff_status smooth_step(pfaff_integrator *run, double limit, double long
         return status;
     run->control.leverage = run->solver.leverage;
     run->has_rate = true;
+    if (run->series || run->tableau == &pfaff__taylor) {
+        pfaff__take_series(run, pfaff__prefers_series(run, pfaff__smaller(limit - run->t, longest)));
+        if (run->tableau == &pfaff__taylor) {
+            status = series_step(run, limit, longest, finding);
+            if (status == PFAFF_OK || status == PFAFF_E_CANCELLED)
+                return status;
+            pfaff__shun_series(run, 1);
+            *finding = (pfaff__finding){0};
+        }
+        h = run->control.next;
+    }
     if (run->solver.regime.holding > 0) {
         double most = pfaff__mind_passage(run, h = pfaff__smaller(h, longest));
         limit = most < h && !adaptive ? pfaff__smaller(run->t + most, limit) : limit;
         longest = most < h ? most : longest;
     }
-    memcpy(run->stages, run->y, run->system->ny * sizeof(double));
-    memcpy(run->stages + run->system->ny, run->rate, run->system->ny * sizeof(double));
+    set_out(run);
     if (!adaptive)
         return fixed_step(run, limit, finding);
     return adaptive_step(run, limit, longest, finding);

@@ -20,15 +20,19 @@ static void drop_guard(pfaff__guards *g, size_t i)
     g->blur[i] = 0;
 }
 
+void pfaff__arm_guard(const pfaff__guards *g, size_t i, double reading)
+{
+    if (!(fabs(reading) > g->clear[i]) || (reading > 0) != (g->high[i] == INFINITY))
+        return;
+    g->low[i] = reading > 0 ? DBL_MIN : -INFINITY;
+    g->high[i] = reading > 0 ? INFINITY : -DBL_MIN;
+    g->clear[i] = INFINITY;
+}
+
 void pfaff__arm_guards(pfaff__guards *g, const double *readings)
 {
-    for (size_t i = 0; i < g->count; i++) {
-        if (!(fabs(readings[i]) > g->clear[i]) || (readings[i] > 0) != (g->high[i] == INFINITY))
-            continue;
-        g->low[i] = readings[i] > 0 ? DBL_MIN : -INFINITY;
-        g->high[i] = readings[i] > 0 ? INFINITY : -DBL_MIN;
-        g->clear[i] = INFINITY;
-    }
+    for (size_t i = 0; i < g->count; i++)
+        pfaff__arm_guard(g, i, readings[i]);
 }
 
 bool pfaff__is_outside(const pfaff_integrator *run, size_t i, double reading)

@@ -15,7 +15,7 @@ typedef struct {
     double *kept, *scan; /* scratch */
 } pfaff__guards;
 
-enum { PFAFF__SCAN_DEPTH = 14, PFAFF__SCAN_ARRAYS = 3 * PFAFF__SCAN_DEPTH + 4 };
+enum { PFAFF__SCAN_DEPTH = 14, PFAFF__SCAN_ARRAYS = 3 * PFAFF__SCAN_DEPTH + 6 };
 
 typedef struct {
     double value, overshoot; /* at the last review; and what counts as zero at this instant, beyond rounding */

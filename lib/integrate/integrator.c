@@ -54,7 +54,7 @@ static size_t carve(pfaff_integrator *run)
     size_t readings = pfaff__reading_count(s, true);
     run->stages = pfaff__carve_doubles(&state, PFAFF__MOST_STAGES * s->ny + 1 + PFAFF__MOST_SCREENS * readings);
     run->late_stages = pfaff__carve_doubles(&state, 3 * s->ny);
-    run->polynomial = pfaff__carve_doubles(&state, PFAFF__MOST_TERMS * s->ny);
+    run->polynomial = pfaff__carve_doubles(&state, PFAFF__MOST_TERMS * s->ny + 8);
     run->samples = pfaff__carve_doubles(&scratch, 3 * s->ny);
     run->fast_results = pfaff__carve_doubles(&scratch, s->ny + 2 + s->m + readings);
     run->fast_right = pfaff__carve_doubles(&scratch, s->ny + s->n + s->m);
@@ -81,7 +81,7 @@ static void allocate(void *argument)
     size_t scratch_bytes = carve(run);
     run->state_block = pfaff__take(&run->heap, run->state_bytes, 1);
     run->scratch_block = pfaff__take_raw(&run->heap, scratch_bytes, 1);
-    run->fast_block = pfaff__take_raw(&run->heap, run->fast_length, sizeof(double));
+    pfaff__take_fast_block(run, run->fast_length);
     for (size_t i = 0; i < FOLLOWERS; i++)
         make_own(run, &run->followers[i].block, run->followers[i].bytes);
     make_own(run, &run->replay.block, run->replay.bytes);
@@ -101,7 +101,7 @@ static pfaff_status construct(pfaff_integrator **made, const pfaff_integrator *m
     *run = *model;
     pfaff__job job = {.host = &run->host, .message = &run->trouble};
     run->heap = (pfaff__heap){.job = &job};
-    run->state_block = run->scratch_block = NULL;
+    run->fast_memory = run->state_block = run->scratch_block = NULL;
     run->view = NULL;
     pfaff__system_share(run->system);
     if (run->code)
@@ -155,7 +155,8 @@ pfaff_status pfaff_integrator_copy(pfaff_integrator **copy, const pfaff_integrat
     if (!*copy)
         return status;
     memcpy((*copy)->state_block, run->state_block, run->state_bytes);
-    pfaff__prepare_fast_work(*copy);
+    if (run->fast_length)
+        memcpy((*copy)->fast_block, run->fast_block, run->fast_length * sizeof(double));
     return PFAFF_OK;
 }
 
@@ -221,6 +222,7 @@ static void take_method(pfaff_integrator *run, pfaff_method method, bool feeds_b
     run->is_moreau = method == PFAFF_METHOD_MOREAU;
     run->feeds_back = feeds_back;
     run->control.newton = (pfaff__newton){0};
+    run->control.series = (pfaff__series_control){0};
 }
 
 /* These are built into the generated code. */
@@ -245,7 +247,7 @@ static pfaff_status rebuild(pfaff_integrator *run, pfaff_method method, bool fee
 
 pfaff_status pfaff_integrator_set_method(pfaff_integrator *run, pfaff_method method)
 {
-    if (!run || (unsigned)method > PFAFF_METHOD_RATTLE)
+    if (!run || (unsigned)method > PFAFF_METHOD_TAYLOR)
         return refuse(run, "the method must be a pfaff_method", method);
     const pfaff_system *s = run->system;
     if (s->servos.count && (method == PFAFF_METHOD_RATTLE || method == PFAFF_METHOD_MOREAU))
@@ -295,12 +297,13 @@ pfaff_engine pfaff_integrator_engine(const pfaff_integrator *run)
 
 const char *pfaff_integrator_engine_note(const pfaff_integrator *run)
 {
-    return run && run->code && run->code->note ? run->code->note : "";
+    const char *note = !run || !run->code ? NULL : run->code->note ? run->code->note : run->code->series_note;
+    return note ? note : "";
 }
 
 double pfaff_integrator_statistic(const pfaff_integrator *run, pfaff_statistic statistic)
 {
-    if (!run || (unsigned)statistic > PFAFF_STAT_SINGULAR)
+    if (!run || (unsigned)statistic > PFAFF_STAT_TAYLOR_STEPS)
         return NAN;
     const double figures[] = {[PFAFF_STAT_STEPS] = (double)run->steps,
                               [PFAFF_STAT_REJECTED] = (double)run->rejected,
@@ -314,6 +317,7 @@ double pfaff_integrator_statistic(const pfaff_integrator *run, pfaff_statistic s
                               [PFAFF_STAT_EVENTS] = (double)run->events.total,
                               [PFAFF_STAT_UNSETTLED] = (double)run->unsettled,
                               [PFAFF_STAT_IMPLICIT_STEPS] = (double)run->implicit_steps,
+                              [PFAFF_STAT_TAYLOR_STEPS] = (double)run->series_steps,
                               [PFAFF_STAT_JACOBIANS] = (double)run->jacobians,
                               [PFAFF_STAT_STIFF_SINCE] = run->stiff_since,
                               [PFAFF_STAT_PASSAGES] = (double)run->passages,

@@ -6,6 +6,7 @@
 #include "integrate/guard.h"
 #include "integrate/passage.h"
 #include "integrate/tableau.h"
+#include "integrate/taylor.h"
 
 typedef enum {
     FAST_MOTION,     /* see pfaff__fusion */
@@ -25,6 +26,7 @@ typedef struct {
     pfaff__native fast[FAST_PATHS];
     pfaff__tape tape[FAST_PATHS];
     size_t work_at[FAST_PATHS];
+    pfaff__expansion series; /* of no length if there is none */
 } pfaff__variant;
 
 enum { PFAFF__VARIANTS = 4 };
@@ -33,13 +35,14 @@ enum { PFAFF__VARIANTS = 4 };
 typedef struct {
     pfaff__heap heap;
     atomic_size_t owners;
-    const char *note;
+    const char *note, *series_note; /* why there is no fast path, and no series */
     bool is_native;
     pfaff__native programs[PROGRAMS];
     pfaff__tape momentum_tape; /* for rattle; its work comes first in the fast block */
     pfaff__native momenta;
     pfaff__variant variants[PFAFF__VARIANTS];
     size_t variant_count;
+    pfaff__variant pivoted; /* only series, for modes at the start that have no fast path */
 } pfaff__code;
 
 enum { EDIT_NONE, EDIT_GUESSED, EDIT_HELD };
@@ -85,7 +88,14 @@ typedef struct {
     int leverage;                     /* the solver's, at the start of the step */
     pfaff__newton newton;
     pfaff__stiffness stiffness;
+    pfaff__series_control series;
 } pfaff__control;
+
+/* What a step by series costs in steps of rk8, as last worked out. */
+typedef struct {
+    const pfaff__expansion *of;
+    double tolerance, steps;
+} pfaff__series_cost;
 
 struct pfaff_integrator {
     pfaff__host host;
@@ -96,8 +106,13 @@ struct pfaff_integrator {
     pfaff__code *code;
     char *state_block, *scratch_block; /* a copy takes the first along */
     size_t state_bytes;
-    const pfaff__variant *variant; /* for the present regime, or NULL */
-    double *fast_block;
+    const pfaff__variant *variant;       /* for the present regime, or NULL */
+    const pfaff__expansion *series;      /* likewise */
+    const pfaff__expansion *last_series; /* whose table was filled last, and to what order */
+    size_t series_order;
+    pfaff__series_cost series_cost;
+    double *fast_block; /* it begins on a line of the cache, somewhere in its memory */
+    void *fast_memory;
     size_t fast_length;
 
     const pfaff__tableau *tableau; /* of the last step: the default method changes it */
@@ -157,7 +172,8 @@ struct pfaff_integrator {
     pfaff__gauge *kept_gauges;
     bool *held, *is_due, *is_near;
     uint8_t *levels;
-    uint64_t steps, rejected, evaluations, pivoted, unsettled, jacobians, implicit_steps, passages;
+    uint64_t steps, rejected, evaluations, pivoted, unsettled, jacobians, implicit_steps, series_steps,
+        passages;
     double stiff_since, worst_residual, assembly_moved[2];
 
     pfaff__message trouble; /* of the inner stages; a shorter step may yet cure it */
@@ -211,6 +227,8 @@ static inline bool pfaff__has_spares(const pfaff_integrator *run)
 pfaff_status pfaff__generate(pfaff_integrator *run, const double *y);
 void pfaff__code_release(pfaff__code *code, const pfaff__host *host);
 void pfaff__prepare_fast_work(pfaff_integrator *run);
+/* From the run's heap. Throws. */
+void pfaff__take_fast_block(pfaff_integrator *run, size_t length);
 /* After a change of the modes. */
 void pfaff__adopt_regime(pfaff_integrator *run);
 /* Brings parameters, inputs and the work that depends on them up to date. */
@@ -279,6 +297,8 @@ void pfaff__choose_gains(pfaff_integrator *run, double h);
 /* guard.c */
 /* Bounds a reading to the side of zero that it is on, or to zero itself for no side. */
 void pfaff__set_guard(pfaff__guards *g, size_t i, double side, double slack, bool arms);
+/* Moves a bound to zero if the reading is clear of it. */
+void pfaff__arm_guard(const pfaff__guards *g, size_t i, double reading);
 void pfaff__arm_guards(pfaff__guards *g, const double *readings);
 bool pfaff__is_outside(const pfaff_integrator *run, size_t i, double reading);
 size_t pfaff__first_outside(const pfaff_integrator *run, const double *readings);
@@ -370,6 +390,8 @@ static inline pfaff_status pfaff__ready(pfaff_integrator *run)
 }
 
 /* driver.c */
+/* The step that rk8 would take after trying one of h from the present; or NaN. */
+double pfaff__try_rk8(pfaff_integrator *run, double h);
 /* One step towards `limit`, of at most `longest` unless the host has set a step. */
 pfaff_status pfaff__step(pfaff_integrator *run, double limit, double longest);
 /* The longest step on a way of `span` to `end`, lest a system at rest step over what moves it. */

@@ -3,6 +3,7 @@
  * Readings taken at some of the stages clear most steps at no cost. The others are divided, on the step's
  * polynomial, until the second differences leave no room for a crossing between two samples. */
 #include "integrate/integrator.h"
+#include <float.h>
 #include <string.h>
 
 enum { SAMPLES = 5, SHALLOW = 6, DEEP_BUDGET = 600 };
@@ -163,19 +164,49 @@ static void scan(hunt *p, double a, double b, const double *at_a, const double *
     }
 }
 
+/* The readings themselves have the last word, in a narrow bracket about the polynomial's root. */
+static void confirm(hunt *p, const pfaff__foresight *f, const double *end)
+{
+    pfaff_integrator *run = p->run;
+    pfaff__guards *g = p->g;
+    double *at_a = g->scan + (PFAFF__SCAN_ARRAYS - 2) * g->count, *at_b = at_a + g->count;
+    double width = pfaff__smaller(100 * run->tolerance + 1e-12, 1e-4) * (f->time - run->step_start) +
+                   4 * DBL_EPSILON * fabs(f->time);
+    double a = pfaff__larger(f->time - width, run->step_start), b = pfaff__smaller(f->time + width, run->t);
+    if (a == run->step_start)
+        memcpy(at_a, g->now, g->count * sizeof *at_a);
+    else if (read_at(p, a, at_a) && (f->is_doubtful || pfaff__first_outside(run, at_a) < g->count))
+        scan(p, run->step_start, a, g->now, at_a, 0);
+    if (p->found || !read_at(p, b, at_b))
+        return;
+    pfaff__arm_guard(g, f->reading, f->armed_at);
+    if (pfaff__first_outside(run, at_b) < g->count)
+        find_root(p, a, b, at_a, at_b);
+    else
+        scan(p, b, run->t, at_b, end, 0);
+}
+
 pfaff_status pfaff__locate(pfaff_integrator *run, pfaff__finding *finding)
 {
     pfaff__guards *g = &run->guards;
     size_t bytes = g->count * sizeof *g->now;
     const double *end = pfaff__fresh_readings(run);
-    if (is_clear(run, end, &finding->is_near)) {
+    bool by_series = run->tableau == &pfaff__taylor;
+    pfaff__foresight foresight = by_series ? pfaff__foresee(run) : (pfaff__foresight){.time = NAN};
+    finding->is_near = foresight.is_doubtful;
+    if (by_series
+            ? isnan(foresight.time) && !foresight.is_doubtful && pfaff__first_outside(run, end) == g->count
+            : is_clear(run, end, &finding->is_near)) {
         pfaff__arm_guards(g, memcpy(g->now, end, bytes));
         return PFAFF_OK;
     }
     hunt p = {.run = run, .g = g};
     end = memcpy(g->scan, end, bytes);
     pfaff__keep_bounds(run, false);
-    scan(&p, run->step_start, run->t, g->now, end, 0);
+    if (isnan(foresight.time))
+        scan(&p, run->step_start, run->t, g->now, end, 0);
+    else
+        confirm(&p, &foresight, end);
     bool is_cut = p.found && p.time < run->t;
     if (is_cut && read_at(&p, p.time, g->scan))
         p.trouble = pfaff__check_foreseen(run, run->probe);

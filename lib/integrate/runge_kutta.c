@@ -173,6 +173,10 @@ pfaff_status pfaff__interpolate(pfaff_integrator *run, double t, double *y)
 {
     size_t ny = run->system->ny;
     double s = (t - run->step_start) / run->step_length;
+    if (run->tableau->family == FAMILY_TAYLOR) {
+        pfaff__series_at(run, t - run->step_start, y);
+        return pfaff__project(run, t, y);
+    }
     if (run->tableau->family == FAMILY_RADAU) {
         pfaff__collocate(ny, run->stages, run->stages + 2 * ny, s, y);
         return pfaff__project(run, t, y);

@@ -184,7 +184,7 @@ static void begin_anew(pfaff_integrator *run)
     run->pace = (pfaff__pace){.last = run->t, .checkpoint = run->t};
     memset(run->needs, 0, run->system->frictions.count * sizeof *run->needs);
     run->steps = run->rejected = run->evaluations = run->pivoted = run->unsettled = run->events.total = 0;
-    run->jacobians = run->implicit_steps = run->passages = 0;
+    run->jacobians = run->implicit_steps = run->series_steps = run->passages = 0;
     run->stiff_since = NAN;
     memset(run->noise, 0, run->system->ny * sizeof *run->noise);
     run->tableau = pfaff__tableau_of(run->method);

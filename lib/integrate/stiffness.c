@@ -66,6 +66,23 @@ static void switch_to(pfaff_integrator *run, const pfaff__tableau *tableau)
     run->control.noise_expires = 0;
 }
 
+/* A series reaches about (tolerance order!)^(1/order) on a motion that is not stiff, and is stable to about
+ * order/e + 1. Near that limit rk8 does as well, and takes over the watch. */
+static uint64_t review_series(pfaff_integrator *run, double h)
+{
+    pfaff__stiffness *s = &run->control.stiffness;
+    double order = (double)run->series_order, stable = order / exp(1) + 1, reach = fastest_rate(run, h) * h;
+    bool is_strained = reach > stable * (0.35 + 0.65 * pow(run->tolerance, 1 / order));
+    if (is_strained && run->method == PFAFF_METHOD_AUTO) {
+        pfaff__shun_series(run, LATEST_REVIEW);
+        return SECOND_LOOK;
+    }
+    if (reach > 0.85 * stable && isnan(run->stiff_since))
+        run->stiff_since = run->t;
+    s->interval = s->interval < LATEST_REVIEW ? 2 * s->interval + FIRST_REVIEW : s->interval;
+    return s->interval;
+}
+
 /* Returns the steps until the next look. One look alone may have caught a passing moment. */
 static uint64_t review_explicit(pfaff_integrator *run, double h)
 {
@@ -116,7 +133,8 @@ void pfaff__review_stiffness(pfaff_integrator *run)
     double h = (run->control.elapsed - s->elapsed) / (double)(run->steps - s->steps);
     s->due = run->steps + (run->steps == s->steps || run->method == PFAFF_METHOD_RADAU ? FIRST_REVIEW
                            : run->tableau == &pfaff__radau                             ? review_implicit(run, h)
-                                                           : review_explicit(run, h));
+                           : run->tableau == &pfaff__taylor                            ? review_series(run, h)
+                                                            : review_explicit(run, h));
     s->elapsed = run->control.elapsed;
     s->steps = run->steps;
 }

@@ -116,8 +116,7 @@ pfaff__nodes pfaff__fuse_stand_ins(pfaff__graph *g, const pfaff_system *s, const
     return list;
 }
 
-/* The fast path shares the load only when it is read, so nothing within a step may depend on the sharing. */
-static bool feels_sharing(const pfaff__graph *g, const pfaff_system *s, const uint8_t *mode)
+bool pfaff__feels_sharing(const pfaff__graph *g, const pfaff_system *s, const uint8_t *mode)
 {
     unsigned uses = 0;
     for (size_t i = 0; i < s->states.count; i++)
@@ -147,7 +146,7 @@ const char *pfaff__fuse(pfaff__graph *g, const pfaff__solver *solver, const uint
             mode[k] == PFAFF_MODE_HOLDING && !(is_empty(s, k) && pfaff__is_fixed(g, s->rows.at[k].residual));
     bool is_present = memcmp(mode, solver->regime.mode, s->m) == 0;
     fusion->has_spares = fusion->rank > (is_present ? solver->regime.rank : s->n);
-    if (fusion->has_spares && (!is_present || feels_sharing(g, s, mode)))
+    if (fusion->has_spares && (!is_present || pfaff__feels_sharing(g, s, mode)))
         return "contacts or events feel how dependent rows share their load, so LAPACK solves them";
     fusion->rank = fusion->has_spares ? solver->regime.rank : fusion->rank;
     fusion->factors.has_spares = fusion->has_spares && !spares;

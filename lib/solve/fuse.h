@@ -22,6 +22,9 @@ typedef struct {
 const char *pfaff__fuse(pfaff__graph *g, const pfaff__solver *solver, const uint8_t *mode, const double *spares,
                         const double *y, bool feedback, pfaff__fusion *fusion);
 
+/* Generated code shares the load of dependent rows only when it is read, so nothing in a step may feel that. */
+bool pfaff__feels_sharing(const pfaff__graph *g, const pfaff_system *s, const uint8_t *mode);
+
 /* As pfaff__back_substitute, for n + m values that follow y in memory; and then the margin. */
 pfaff__node *pfaff__fuse_solve(pfaff__graph *g, const pfaff_system *s, const pfaff__fusion *fusion);
 

@@ -1,6 +1,7 @@
 /* Rigid bodies. Where mass and inertia hold still, Lagrange's terms equal the Newton-Euler forces taken through
  * the virtual work. That form leaves out all the terms that would cancel. */
-#include "system/system.h"
+#include "expr/recurrence.h"
+#include "system/balance.h"
 
 void pfaff__require_rotation(pfaff_system *s, pfaff__place place, const pfaff__rotation *rotation)
 {
@@ -51,31 +52,38 @@ static bool all_fixed(const pfaff__graph *g, const pfaff__node *nodes, size_t co
     return true;
 }
 
+typedef struct {
+    pfaff__graph *g;
+    pfaff__loads *on_positions, *on_velocities;
+    pfaff__node (*rate)(pfaff__graph *g, pfaff__node node); /* for the forces of inertia */
+    pfaff__node lagrangian;
+} expansion;
+
 /* Returns the term if the forces stand in for it, and otherwise leaves it to Lagrange's equations. */
-static pfaff__node account(pfaff_system *s, pfaff__node term, bool by_forces)
+static pfaff__node account(expansion *x, pfaff__node term, bool by_forces)
 {
     if (by_forces)
         return term;
-    s->lagrangian = pfaff__add(&s->graph, s->lagrangian, term);
+    x->lagrangian = pfaff__add(x->g, x->lagrangian, term);
     return PFAFF__ZERO;
 }
 
 /* A mass at a point of one to three dimensions; a turn in the plane is the same with one. */
-static pfaff__node translate(pfaff_system *s, pfaff__node mass, const pfaff__node *at, const pfaff__node *field,
+static pfaff__node translate(expansion *x, pfaff__node mass, const pfaff__node *at, const pfaff__node *field,
                              size_t dimensions)
 {
-    pfaff__graph *g = &s->graph;
+    pfaff__graph *g = x->g;
     bool by_forces = pfaff__is_fixed(g, mass);
     pfaff__node velocity[3];
     for (size_t i = 0; i < dimensions; i++) {
-        velocity[i] = pfaff__rate(g, at[i]);
+        velocity[i] = x->rate == pfaff__shifted ? pfaff__shifted(g, at[i]) : pfaff__rate(g, at[i]);
         if (by_forces) {
-            pfaff__node pull = pfaff__sub(g, field[i], pfaff__coasting_rate(g, velocity[i]));
-            pfaff__add_force(s, pfaff__mul(g, mass, pull), at[i], false);
+            pfaff__node pull = pfaff__sub(g, field[i], x->rate(g, velocity[i]));
+            pfaff__push_load(g, x->on_positions, pfaff__mul(g, mass, pull), at[i]);
         }
     }
     pfaff__node kinetic = pfaff__scale(g, 0.5, pfaff__dot(g, velocity, velocity, dimensions));
-    return account(s, pfaff__mul(g, mass, pfaff__add(g, kinetic, pfaff__dot(g, field, at, dimensions))),
+    return account(x, pfaff__mul(g, mass, pfaff__add(g, kinetic, pfaff__dot(g, field, at, dimensions))),
                    by_forces);
 }
 
@@ -103,17 +111,31 @@ static void choose_frame(pfaff__graph *g, const pfaff__body *b, pfaff__node spin
     }
 }
 
-static pfaff__node rotate(pfaff_system *s, const pfaff__body *b)
+static pfaff__node rotate(expansion *x, const pfaff__body *b)
 {
-    pfaff__graph *g = &s->graph;
+    pfaff__graph *g = x->g;
     bool by_forces = b->rotation->exact && all_fixed(g, b->inertia, 9);
     pfaff__node spin[3], frame_spin[3], momentum[3], gyroscopic[3];
     choose_frame(g, b, spin, frame_spin);
     pfaff__matrix_product(g, b->inertia, spin, 3, 3, 1, momentum);
     pfaff__cross(g, momentum, frame_spin, gyroscopic);
     for (size_t i = 0; i < 3 && by_forces; i++)
-        pfaff__add_force(s, pfaff__sub(g, gyroscopic[i], pfaff__coasting_rate(g, momentum[i])), spin[i], true);
-    return account(s, pfaff__scale(g, 0.5, pfaff__dot(g, spin, momentum, 3)), by_forces);
+        pfaff__push_load(g, x->on_velocities, pfaff__sub(g, gyroscopic[i], x->rate(g, momentum[i])), spin[i]);
+    return account(x, pfaff__scale(g, 0.5, pfaff__dot(g, spin, momentum, 3)), by_forces);
+}
+
+static pfaff__node expand(expansion *x, const pfaff_system *s)
+{
+    pfaff__node sum = PFAFF__ZERO, no_field = PFAFF__ZERO;
+    for (size_t i = 0; i < s->bodies.count; i++) {
+        const pfaff__body *b = &s->bodies.at[i];
+        sum = pfaff__add(x->g, sum, translate(x, b->mass, b->at, s->gravity, b->dimensions));
+        if (b->rotation)
+            sum = pfaff__add(x->g, sum, rotate(x, b));
+        else if (b->angle != PFAFF__NONE)
+            sum = pfaff__add(x->g, sum, translate(x, b->inertia[0], &b->angle, &no_field, 1));
+    }
+    return sum;
 }
 
 pfaff__node pfaff__expand_bodies(pfaff_system *s)
@@ -121,19 +143,21 @@ pfaff__node pfaff__expand_bodies(pfaff_system *s)
     if (s->gravity_dimensions && !s->bodies.count)
         pfaff__throw_at(&s->job, PFAFF_E_MODEL, s->gravity_place,
                         "gravity acts on bodies, and there are none; write a 'body', or a 'potential'");
-    pfaff__graph *g = &s->graph;
-    pfaff__node sum = PFAFF__ZERO, no_field = PFAFF__ZERO;
     for (size_t i = 0; i < s->bodies.count; i++) {
         const pfaff__body *b = &s->bodies.at[i];
         if (s->gravity_dimensions && s->gravity_dimensions != b->dimensions)
             pfaff__throw_at(&s->job, PFAFF_E_MODEL, b->place,
                             "this body's place has %zu components, but gravity has %zu", b->dimensions,
                             s->gravity_dimensions);
-        sum = pfaff__add(g, sum, translate(s, b->mass, b->at, s->gravity, b->dimensions));
-        if (b->rotation)
-            sum = pfaff__add(g, sum, rotate(s, b));
-        else if (b->angle != PFAFF__NONE)
-            sum = pfaff__add(g, sum, translate(s, b->inertia[0], &b->angle, &no_field, 1));
     }
+    expansion x = {&s->graph, &s->on_positions, &s->on_velocities, pfaff__coasting_rate, s->lagrangian};
+    pfaff__node sum = expand(&x, s);
+    s->lagrangian = x.lagrangian;
     return sum;
+}
+
+void pfaff__add_inertia(pfaff__graph *g, const pfaff_system *s, pfaff__loads *on_positions,
+                        pfaff__loads *on_velocities)
+{
+    expand(&(expansion){g, on_positions, on_velocities, pfaff__shifted, PFAFF__ZERO}, s);
 }

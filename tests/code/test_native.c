@@ -34,14 +34,15 @@ static const pfaff__target targets[] = {{1, false}, {1, true}, {4, false}, {4, t
 
 static double *spread(pfaff__heap *heap, const double *values, size_t count, size_t lanes, size_t lane)
 {
-    double *wide = PFAFF__NEW(heap, double, count * lanes);
+    double *wide = PFAFF__NEW(heap, double, count *lanes);
     for (size_t i = 0; i < count * lanes; i++)
         wide[i] = i % lanes == lane ? values[i / lanes] : 0.1 * (double)i;
     return wide;
 }
 
 /* One lane has the graph's values, and the others have something else. */
-static void run_on(graph_trial *trial, const pfaff__node *roots, size_t count, pfaff__target target, double *found)
+static void run_on(graph_trial *trial, const pfaff__node *roots, size_t count, pfaff__target target,
+                   double *found)
 {
     random_graph *r = &trial->graph;
     pfaff__heap *heap = r->graph.heap;
@@ -50,7 +51,8 @@ static void run_on(graph_trial *trial, const pfaff__node *roots, size_t count, p
     pfaff__routine routine;
     pfaff__routine_make(&routine, &shop, &r->graph, &r->layout, roots, NULL, count);
     assert_false(shop.is_refused);
-    double *work = PFAFF__NEW(heap, double, shop.work_length + 1), *out = PFAFF__NEW(heap, double, count * lanes);
+    double *work = PFAFF__NEW(heap, double, shop.work_length + 1),
+           *out = PFAFF__NEW(heap, double, count *lanes);
     const double *setting = spread(heap, r->setting, COUNT(r->setting), lanes, lane);
     pfaff__routine_prepare(&routine, setting, work);
     for (int again = 0; again < 2; again++) /* a run must leave the prepared work alone */
@@ -212,7 +214,7 @@ int main(void)
         cmocka_unit_test(random_code_matches_the_interpreter),
         cmocka_unit_test(zeros_infinities_and_nan_match_the_interpreter),
         cmocka_unit_test(sines_keep_their_digits),
-cmocka_unit_test(jitter_leaves_conditions_exact),
+        cmocka_unit_test(jitter_leaves_conditions_exact),
         cmocka_unit_test(no_page_is_writable_and_executable),
         cmocka_unit_test_teardown(the_reference_takes_over_where_execution_is_refused, allow_execution),
     };

@@ -106,7 +106,10 @@ static void no_scale_needs_tuning(void **state)
             assert_near(get(run, "height[1]"), -cos(angle), 1e-6);
             assert_near(get(run, "pull[1]"), 3 * cos(angle) - 2 * cos(1), 1e-6);
             assert_near(get(run, "height[2]"), -cos(pendulum_angle(1, 1)), 1e-8);
-            assert_in_range(pfaff_integrator_statistic(run, PFAFF_STAT_STEPS), 20, 70);
+            double steps =
+                pfaff_integrator_statistic(run, PFAFF_STAT_STEPS) +
+                2 * pfaff_integrator_statistic(run, PFAFF_STAT_TAYLOR_STEPS); /* one does for three */
+            assert_in_range(steps, 20, 70);
             pfaff_integrator_free(run);
         }
     }
