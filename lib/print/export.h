@@ -14,7 +14,7 @@ typedef enum {
     ROUTINE_READINGS,   /* of the guards */
     ROUTINE_OUTPUTS,    /* and the energy */
     ROUTINES
-} pfaff__routine;
+} pfaff__export_routine;
 
 /* A trigger fires when its reading passes zero. A contact's mode lasts while its reading is not negative. */
 typedef struct {

@@ -54,7 +54,7 @@ static void mark_used(pfaff__export *e, pfaff__kind kind, const pfaff__node *roo
     }
 }
 
-static void give(pfaff__export *e, pfaff__routine routine, const pfaff__node *nodes, size_t count)
+static void give(pfaff__export *e, pfaff__export_routine routine, const pfaff__node *nodes, size_t count)
 {
     for (size_t i = 0; i < count; i++)
         PFAFF__PUSH(&e->heap, e->routine[routine], nodes[i]);
