@@ -1,5 +1,5 @@
-# Tests, benchmarks and linters; the Makefile includes this.
-.PHONY: check check-library check-threads lint format bench
+# Tests and linters; the Makefile includes this.
+.PHONY: check check-library check-threads lint format
 
 TEST_SOURCES := $(wildcard tests/*/test_*.c)
 TESTS := $(patsubst %.c,$(BUILD)/%,$(TEST_SOURCES))
@@ -34,6 +34,8 @@ check: | $(AFTER_SETUP)
 	PFAFF_BUILD=$(BUILD) $(PYTHON) -B tests/command/run_tests.py
 
 C_FILES := $(wildcard include/*.h lib/*/*.[ch] src/*.[ch] tests/*.[ch] tests/*/*.[ch] doc/examples/*.c doc/examples/*.cpp)
+# The peers are not tidied: that would need their headers.
+FORMATTED := $(C_FILES) $(wildcard tests/bench/peers/*.c tests/bench/peers/*.cpp)
 TIDIED := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
@@ -42,7 +44,7 @@ $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
 	@touch $@
 
 lint: doc | $(AFTER_SETUP)
-	clang-format --dry-run --Werror $(C_FILES)
+	clang-format --dry-run --Werror $(FORMATTED)
 	$(MAKE) -j$(JOBS) BUILD=$(BUILD)/strict WERROR=-Werror all
 	$(MAKE) -j$(JOBS) -k $(TIDIED)
 	$(VENV)/ruff check --no-cache --config .ruff.toml tests bindings doc
@@ -51,24 +53,8 @@ lint: doc | $(AFTER_SETUP)
 	    [ -z "$$sources" ] || $(VENV)/mypy --strict --cache-dir $(BUILD)/mypy $$sources
 
 format:
-	clang-format -i $(C_FILES)
+	clang-format -i $(FORMATTED)
 	$(VENV)/ruff format --no-cache --config .ruff.toml tests bindings doc
 
-# Each baseline gets the flags that make it fastest, or that a textbook's reader would use.
-$(BUILD)/bench/tuned.o: BASELINE := -O3 -march=native -ffast-math $(if $(filter x86_64,$(shell uname -m)),-mprefer-vector-width=512)
-$(BUILD)/bench/textbook.o: BASELINE = -O2 $(LAPACK_CFLAGS)
-$(BUILD)/bench/%.o: tests/bench/%.c $(wildcard tests/bench/*.h) | $(AFTER_SETUP)
-	@mkdir -p $(@D)
-	$(CC) $(BASELINE) -c $< -o $@
-
-$(BUILD)/bench/bench: $(BUILD)/tests/bench/bench.o $(BUILD)/bench/tuned.o $(BUILD)/bench/textbook.o $(BUILD)/libpfaff.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
-
-$(BUILD)/bench/mechanisms: $(BUILD)/tests/bench/mechanisms.o $(BUILD)/libpfaff.a
-	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
-
-bench: $(BUILD)/bench/bench $(BUILD)/bench/mechanisms
-	@for program in $^; do OPENBLAS_NUM_THREADS=1 $$program || exit 1; done
-
+include tests/bench/bench.mk
 -include $(wildcard $(BUILD)/tests/*.d $(BUILD)/tests/*/*.d)

@@ -1,6 +1,6 @@
 /* Published benchmark problems, and the cost of spare rows. doc/benchmarks.md gives the sources and the method.
  */
-#include "timing.h"
+#include "model.h"
 #include <math.h>
 #include <stdbool.h>
 

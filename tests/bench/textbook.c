@@ -48,16 +48,58 @@ static void disk(const double *q, double *rate)
     memcpy(rate, v, 5 * sizeof *v), memcpy(rate + 5, b, 5 * sizeof *b);
 }
 
-void textbook_pendulum(double tolerance, double end[2])
+static double *positions, *velocities, *matrix, *solution;
+
+static void evaluate_chain(const task *t)
 {
-    double y[4] = {PEND_L * sin(PEND_ANGLE), -PEND_L * cos(PEND_ANGLE)};
-    rk8(pendulum, 4, y, PEND_END, tolerance);
-    end[0] = y[0], end[1] = y[1];
+    const double *q = positions, *v = velocities, length = 1 / (double)t->size;
+    size_t n = t->size, side = 3 * n;
+    memset(matrix, 0, side * side * sizeof *matrix);
+    for (size_t i = 0; i < n; i++) {
+        double *row = matrix + (2 * n + i) * side, right = alpha * alpha * length * length / 2;
+        for (size_t k = 2 * i; k < 2 * i + 2; k++) {
+            double d = q[k] - (i ? q[k - 2] : 0), w = v[k] - (i ? v[k - 2] : 0);
+            matrix[k * side + k] = 1, row[k] = d;
+            if (i)
+                row[k - 2] = -d;
+            right -= w * w + 2 * alpha * d * w + alpha * alpha * d * d / 2;
+        }
+        solution[2 * i] = 0, solution[2 * i + 1] = -GRAV, solution[2 * n + i] = right;
+    }
+    solve((int)side, matrix, solution);
+    t->out[0] = solution[2 * n] * length;
 }
 
-void textbook_disk(double tolerance, double end[2])
+static void swing(const task *t, size_t member)
 {
-    double y[10] = {0, 0, 0, 0.1, 0, 10 * DISK_R, 0, 0, 0, 10};
-    rk8(disk, 10, y, DISK_END, tolerance);
-    end[0] = y[0], end[1] = y[1];
+    double angle = release_of(t, member), y[4] = {PEND_L * sin(angle), -PEND_L * cos(angle)};
+    rk8(pendulum, 4, y, end_of(t), t->setting);
+    t->out[2 * member] = y[0], t->out[2 * member + 1] = y[1];
+}
+
+static void swing_all(const task *t)
+{
+    share_members(t, 1, swing);
+}
+
+static void roll(const task *t)
+{
+    double y[10] = {0, 0, 0, DISK_LEAN, 0, DISK_SPIN * DISK_R, 0, 0, 0, DISK_SPIN};
+    rk8(disk, 10, y, DISK_END, t->setting);
+    t->out[0] = y[0], t->out[1] = y[1];
+}
+
+static stage prepare(task *t)
+{
+    size_t n = t->size;
+    if (t->work != CHAIN)
+        return t->work == DISK ? roll : swing_all;
+    positions = zeros(2 * n), velocities = zeros(2 * n), solution = zeros(3 * n), matrix = zeros(9 * n * n);
+    chain_state(n, positions, velocities);
+    return evaluate_chain;
+}
+
+int main(int argc, char **argv)
+{
+    return serve(argc, argv, prepare);
 }

@@ -2,7 +2,6 @@
 #ifndef PFAFF_BENCH_TIMING_H
 #define PFAFF_BENCH_TIMING_H
 
-#include <pfaff.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -20,17 +19,6 @@ static inline void require(int failed, const char *what)
         (void)fprintf(stderr, "bench: %s\n", what);
         exit(1);
     }
-}
-
-static inline pfaff_integrator *start(pfaff_status (*construct)(pfaff_system **, const char *, pfaff_context *),
-                                      const char *model)
-{
-    pfaff_system *system = NULL;
-    pfaff_integrator *run = NULL;
-    require(construct(&system, model, NULL) || pfaff_integrator_create(&run, system, NULL), model);
-    pfaff_system_free(system);
-    require(pfaff_integrator_start(run), pfaff_integrator_message(run));
-    return run;
 }
 
 #endif
