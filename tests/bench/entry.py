@@ -104,9 +104,17 @@ class Entry:
     why: str = ""  # it has no result
     records: dict = field(default_factory=dict)
     process: Process = None
+    last_turn: float = 0  # s
 
     def record(self, setting=None, threads=1):
         return self.records.setdefault((setting or self.setting, threads), Record())
+
+    def error(self):
+        """At the chosen setting, on any number of threads."""
+        return max(record.error for (setting, _), record in self.records.items() if setting == self.setting)
+
+    def misses(self):
+        return self.work != "chain" and self.error() > TARGET
 
     def close(self):
         if self.process:
@@ -124,6 +132,7 @@ class Entry:
         if is_fresh:
             record.setup = min(record.setup, setup)
         wall, processor, *record.outcome = self.process.answer(Fall)
+        self.last_turn = setup + wall
         error = self.judge(record.outcome) if self.judge else record.outcome[0]
         record.error = math.inf if math.isnan(error) else max(record.error, error)
         record.wall, record.processor = min(record.wall, wall), min(record.processor, processor)
@@ -191,12 +200,15 @@ def take_turns(turns, rounds):
     for _ in range(rounds):
         for k, (entry, *action) in enumerate(turns):
             if spent[k] < ALLOWANCE:
-                began = time.monotonic()
                 entry.attempt(*action)
-                spent[k] += time.monotonic() - began
+                spent[k] += entry.last_turn
 
 
 def fastest(entries, cost):
-    """Of one contestant's routes. One that misses the target counts only if all do."""
-    done = [entry for entry in entries if not entry.why]
-    return min(done, key=lambda entry: (max(entry.record().error, TARGET), cost(entry)), default=entries[0])
+    """Each contestant's cheapest route. One that misses the target counts only if all do."""
+
+    def rank(entry):
+        return (math.inf,) if entry.why else (entry.error() if entry.misses() else 0, cost(entry))
+
+    names = dict.fromkeys(entry.name for entry in entries)
+    return [min((entry for entry in entries if entry.name == name), key=rank) for name in names]

@@ -47,12 +47,12 @@ def textbook(work, size):
 
 def heyoka(work, size):
     routes = {
-        "ensemble": ["8 lanes", "16 lanes", "32 lanes", "64 lanes", "16 lanes, avx512", "32 lanes, avx512"],
+        "ensemble": ["8 lanes", "16 lanes", "32 lanes", "32 lanes, avx512"],
         "chain": ["compact"] if size > 100 else ["unrolled", "unrolled, slp"],
-        "first": ["O0", "O1"],
+        "first": ["O0"],
     }
     for route in routes.get(work, ["plain", "slp"]):
-        yield "heyoka", {"route": route, "size": 9984 if work == "ensemble" else size}
+        yield "heyoka", {"route": route, "size": size - size % 32 if work == "ensemble" else size}
 
 
 def casadi(work, size):
@@ -61,7 +61,7 @@ def casadi(work, size):
         yield compiled, {"route": "cvodes, O0", "settings": (TOLERANCES[17],)}
         yield interpreted, {"route": "cvodes, vm"}
     elif work == "chain":
-        yield from ((compiled, {"route": flags}) for flags in ("native", "O2") if size <= 100)
+        yield from ((compiled, {"route": flags}) for flags in ("native", "O2") if size <= 100)  # gcc is slow
         yield interpreted, {"route": "vm"}
     else:
         yield compiled, {"route": "rk8, native", "settings": STEPS}
@@ -76,14 +76,19 @@ def mujoco(work, size):
 
 
 def simbody(work, size):
-    routes = {"chain": ["pins"], "disk": ["Merson"]}  # on the disk Feldberg is slower, and Adams fails
+    routes = {
+        "pendulum": ["Feldberg", "Adams"],
+        "disk": ["Merson"],  # Feldberg is slower here, and Adams fails
+        "ensemble": ["Merson", "Adams"],
+        "chain": ["pins"],
+    }
     for route in routes.get(work, ["Merson", "Feldberg", "Adams"]):
         search = {"begin": 1e-6 if work == "first" else 1e-9, "size": 16 if work == "ensemble" else size}
         yield "Simbody", {"route": route, **search}
 
 
 def sympy(work, size):
-    if work != "chain" or size <= 10:  # a longer chain takes minutes to derive
+    if work != "chain" or size <= 10:  # ten links already take seconds to derive
         reachable = tuple(tolerance for tolerance in TOLERANCES if tolerance > 2.3e-14)
         yield "SymPy", {"settings": reachable, "begin": 1e-8, "size": 16 if work == "ensemble" else size}
 

@@ -44,14 +44,14 @@ def panel(left, work, curves, times):
     def y(power):
         return TOP + HEIGHT * (ERRORS[1] - power) / (ERRORS[1] - ERRORS[0])
 
-    across, up = range(times[0], times[1] + 1), range(ERRORS[0] + 1, ERRORS[1] + 1, 2)
+    across, up = range(math.ceil(times[0]), math.ceil(times[1])), range(ERRORS[0] + 1, ERRORS[1] + 1, 2)
     grid = [f"M{x(k):.0f} {TOP}v{HEIGHT}" for k in across] + [f"M{left} {y(k):.0f}h{WIDTH}" for k in up]
     yield f'<path d="{"".join(grid)}" stroke="#e4e4e4"/>'
     yield f'<path d="M{left} {y(math.log10(TARGET)):.0f}h{WIDTH}" stroke="#888" stroke-dasharray="2 3"/>'
     yield f'<rect x="{left}" y="{TOP}" width="{WIDTH}" height="{HEIGHT}" fill="none" stroke="#888"/>'
     yield text(left + WIDTH / 2, TOP - 12, TITLES[work], more=' font-weight="bold"')
     yield text(left + WIDTH / 2, TOP + HEIGHT + 36, "processor time")
-    yield from (text(x(k), TOP + HEIGHT + 17, TIMES[k + 6]) for k in across[:-1])
+    yield from (text(x(k), TOP + HEIGHT + 17, TIMES[k + 6]) for k in across)
     if left == LEFT:
         yield from (text(left - 6, y(k) + 4, f"1e{k}", "end") for k in up)
     for name, points in reversed(curves.items()):  # pfaff comes first, and is drawn on top
@@ -68,7 +68,7 @@ def draw(works):
         work: {name: powers(records) for name, records in curves.items()} for work, curves in works.items()
     }
     seen = [time for curves in works.values() for points in curves.values() for time, _ in points]
-    times, right = (math.floor(min(seen)), math.ceil(max(seen))), LEFT + len(works) * (WIDTH + GAP)
+    times, right = (min(seen) - 0.2, max(seen) + 0.2), LEFT + len(works) * (WIDTH + GAP)
     size = right + 170, TOP + HEIGHT + 48
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {size[0]} {size[1]}" width="{size[0]}" '

@@ -14,6 +14,7 @@ import tables
 from entry import Entry, Process, fastest, take_turns
 
 AGREEMENT = 1e-6  # of a chain's first tension with tuned C's
+LINKS = 10, 100, 1000
 TIGHT = (1e-14, 1e-13)  # the reference of a model, and its check
 
 
@@ -35,25 +36,20 @@ def calibrate(entries):
         entry.attempt(Entry.calibrate)
 
 
-def winners(entries, cost=lambda entry: entry.record().processor / entry.size):
-    names = dict.fromkeys(entry.name for entry in entries)
-    return [fastest([entry for entry in entries if entry.name == name], cost) for name in names]
-
-
 def motion(options, work):
     with contest(options, work) as entries:
         calibrate(entries)
         take_turns([(entry, Entry.time) for entry in entries], options.rounds)
-        options.results[work] = winners(entries)
         if options.peers:
-            options.curves[work] = curves(options, options.results[work])
+            options.curves[work] = curves(options, fastest(entries, tables.run_time))
+    options.results[work] = entries
     return tables.motion(work, entries)
 
 
 def curves(options, entries):
     drawn = [(entry, entry.sweep()) for entry in entries if entry.name in lineup.EQUATIONS and not entry.why]
-    quick = [(entry, s) for entry, settings in drawn for s in settings if entry.record(s).processor < 0.05]
-    take_turns([(entry, Entry.time, setting) for entry, setting in quick], (options.rounds + 2) // 3)
+    quick = [(entry, s) for entry, settings in drawn for s in settings if entry.record(s).processor < 0.1]
+    take_turns([(entry, Entry.time, setting) for entry, setting in quick], options.few)
     return {entry.name: [entry.record(setting) for setting in settings] for entry, settings in drawn}
 
 
@@ -63,13 +59,12 @@ def ensemble(options, work):
         take_turns(
             [(entry, Entry.time, None, threads) for entry in entries for threads in (1, 2)], options.rounds
         )
-    options.results[work] = winners(entries)
+    options.results[work] = entries
     return tables.ensemble(entries)
 
 
 def chain(options, work):
-    everyone = []
-    for links in 10, 100, 1000:
+    for links in LINKS:
         with contest(options, work, links, methods=[""]) as entries:
             for entry in entries:
                 entry.setting = 1e-8
@@ -77,24 +72,21 @@ def chain(options, work):
             for entry in entries:
                 entry.records.clear()
                 entry.judge = lambda outcome, tension=tension: abs(outcome[0] / tension - 1)
-            take_turns(
-                [(entry, Entry.time_afresh) for entry in entries], options.rounds if links == 1000 else 1
-            )
+            take_turns([(entry, Entry.time_afresh) for entry in entries], options.few if links == 1000 else 1)
             take_turns([(entry, Entry.time) for entry in entries], options.rounds)
         for entry in entries:
             if not entry.why and entry.record().error > AGREEMENT:
                 entry.why = f"its first tension is {entry.record().outcome[0]:.9g}, not {tension:.9g}"
                 options.faults.append(f"{entry.name}, {links} links: {entry.why}")
-        options.results[links] = winners(entries)
-        everyone += entries
-    return tables.chain(everyone)
+        options.results[links] = entries
+    return tables.chain([entry for links in LINKS for entry in options.results[links]])
 
 
 def growth(options, work):
     sizes = 1000, 10000, 100000
     entries = [e for n in sizes for e in lineup.ours(options, "step", n, ["", "rk8"], setting=1e-8, until=100)]
     with running(entries):
-        take_turns([(entry, Entry.time_afresh) for entry in entries], options.rounds)
+        take_turns([(entry, Entry.time_afresh) for entry in entries], options.few)
         take_turns([(entry, Entry.time) for entry in entries], options.rounds)
     return tables.growth(sorted(entries, key=lambda entry: entry.name))
 
@@ -102,8 +94,8 @@ def growth(options, work):
 def first(options, work):
     with contest(options, work, methods=[""]) as entries:
         calibrate(entries)
-        take_turns([(entry, Entry.time_afresh) for entry in entries], options.rounds)
-    options.results[work] = winners(entries, lambda entry: entry.record().cold)
+        take_turns([(entry, Entry.time_afresh) for entry in entries], options.few)
+    options.results[work] = entries
     return tables.first(entries)
 
 
@@ -127,7 +119,7 @@ def race_model(options, model, size, until):
     entries = lineup.ours(options, "model", size, model=model, until=until, judge=lambda o: distance(o, exact))
     with running(entries):
         calibrate(entries)
-        take_turns([(entry, Entry.time_afresh) for entry in entries], (options.rounds + 2) // 3)
+        take_turns([(entry, Entry.time_afresh) for entry in entries], options.few)
         take_turns([(entry, Entry.time) for entry in entries], options.rounds)
     return entries, distance(check, exact)
 
@@ -155,7 +147,7 @@ def read_options():
     parser.add_argument("--prefix", type=path, help="the peers' environment")
     parser.add_argument("--before", action="store_true", help="time the older library too")
     parser.add_argument("--rounds", type=int, default=30)
-    parser.add_argument("--patience", type=float, default=30, help="seconds to wait for one answer")
+    parser.add_argument("--patience", type=float, default=60, help="seconds to wait for one answer")
     return parser.parse_args(namespace=argparse.Namespace(results={}, curves={}, faults=[]))
 
 
@@ -164,6 +156,7 @@ def main():
     os.environ.update(
         OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1", PFAFF_REFEREE=str(options.build / "referee.so")
     )
+    options.few = math.ceil(options.rounds / 3)  # of what takes long to begin
     Process.folder, Process.patience = options.build, options.patience
     details = []
     for work in options.works or (SHARED if options.peers else WORKS):

@@ -5,7 +5,7 @@ import platform
 import re
 from pathlib import Path
 
-from entry import TARGET
+from entry import fastest
 from lineup import EQUATIONS
 
 PACKAGES = "heyoka", "casadi", "libmujoco", "simbody", "sympy", "scipy"
@@ -13,7 +13,7 @@ PACKAGES = "heyoka", "casadi", "libmujoco", "simbody", "sympy", "scipy"
 
 def figure(value):
     """Three digits, with no exponent."""
-    return f"{float(f'{value:.3g}'):,.10g}" if math.isfinite(value) else ""
+    return f"{float(f'{value:.3g}'):,.12f}".rstrip("0").rstrip(".") if math.isfinite(value) else ""
 
 
 def table(head, rows):
@@ -31,7 +31,7 @@ def row(entry, cells, *lead):
 
 
 def accuracy(entry):
-    return f"{entry.setting:.1e}", f"{entry.record().error:.1e}" + " (misses)" * (entry.record().error > TARGET)
+    return f"{entry.setting:.1e}", f"{entry.error():.1e}" + " (misses)" * entry.misses()
 
 
 def times(cost, entry, entries, name):
@@ -71,10 +71,10 @@ def ensemble(entries):
     def cells(e):
         one, two = e.record(), e.record(threads=2)
         alone = figure(1e6 * member_time(e)), times(member_time, e, entries, "tuned C")
-        shared = figure(1e6 * shared_member_time(e)), f"{one.wall / two.wall:.2f}", f"{two.error:.1e}"
+        shared = figure(1e6 * shared_member_time(e)), f"{one.wall / two.wall:.2f}"
         return e.size, *accuracy(e), *alone, *shared
 
-    head = "ensemble|members|setting|error, m|a member, µs|times tuned C|on two threads, µs|gain|error, m"
+    head = "ensemble|members|setting|error, m|a member, µs|times tuned C|on two threads, µs|gain"
     return table(head.split("|"), [row(e, cells) for e in entries])
 
 
@@ -145,15 +145,14 @@ COLUMNS = (
 
 
 def column(entries, cost, scale):
-    entries = [e for e in entries if e.name in EQUATIONS]
+    entries = [e for e in fastest(entries, cost) if e.name in EQUATIONS]
     cells = {e.name: "failed" for e in entries if e.why}
     done = [e for e in entries if not e.why]
-    missed = [e for e in done if e.work != "chain" and e.record().error > TARGET]
-    least = min((cost(e) for e in done if e not in missed), default=None)
+    least = min((cost(e) for e in done if not e.misses()), default=None)
     for e in done:
         text, ratio = figure(scale * cost(e)), times(cost, e, done, "pfaff")
-        if e in missed:
-            text += f", off by {e.record().error:.0e} m"
+        if e.misses():
+            text += f", off by {e.error():.0e} m"
         elif ratio and e.name != "pfaff":
             text += f" ({ratio}×)"
         cells[e.name] = f"**{text}**" if cost(e) == least else text

@@ -5,7 +5,6 @@ import math
 
 import casadi as ca
 import numpy as np
-from scipy.integrate import DOP853
 from workload import ENDS, MODELS, serve, start_of
 
 FLAGS = {"O0": ["-O0"], "O2": ["-O2"], "native": ["-O3", "-march=native", "-ffast-math"]}
@@ -66,6 +65,8 @@ def cvodes(x, rate, end, tolerance, engine):
 @functools.cache
 def rk8_step(model, n, engine):
     """One step of order 8, as a function of the state and the step, with SciPy's coefficients."""
+    from scipy.integrate import DOP853  # slow to load, and the other works do without
+
     x, rate, _ = derive(model, n, 1.0)
     f, h, stages = ca.Function("f", [x], [rate]), ca.SX.sym("h"), []
 
