@@ -103,6 +103,7 @@ class Entry:
     setting: float = None
     why: str = ""  # it has no result
     records: dict = field(default_factory=dict)
+    drawn: list = None
     process: Process = None
     last_turn: float = 0  # s
 
@@ -184,14 +185,14 @@ class Entry:
             raise Failure(f"it fails at every setting: {self.record().outcome[0]}")
 
     def sweep(self):
-        """Settings for a plot: from the loosest, until rounding or a second of time is reached."""
-        found = {self.setting}
+        """Finds the settings for a plot: from the loosest, until rounding or a second of time is reached."""
+        self.drawn = [self.setting]
         for setting in self.settings[:: 4 if len(self.settings) > 4 else 1]:
             if self.error_at(setting) < math.inf:
-                found.add(setting)
+                self.drawn.append(setting)
                 if self.record(setting).error < 1e-12 or self.record(setting).processor > 1:
                     break
-        return sorted(found, reverse=True)
+        self.drawn = sorted(set(self.drawn), reverse=True)
 
 
 def take_turns(turns, rounds):

@@ -20,7 +20,7 @@ BEYOND = {
     "bicycle": (EXAMPLES / "bicycle.pfaff", 1, 5),
     "Andrews' squeezer": (EXAMPLES / "andrews_squeezer.pfaff", 1, 0.03),
     "rattleback": (HERE / "rattleback.pfaff", 1, 20),
-    "net of 30 by 30": (EXAMPLES / "net.pfaff", 30, 0.1),
+    "net of 30 by 30": (EXAMPLES / "net.pfaff", 30, 1),
 }
 EQUATIONS = {
     "pfaff": "the model file",

@@ -47,10 +47,15 @@ def motion(options, work):
 
 
 def curves(options, entries):
-    drawn = [(entry, entry.sweep()) for entry in entries if entry.name in lineup.EQUATIONS and not entry.why]
-    quick = [(entry, s) for entry, settings in drawn for s in settings if entry.record(s).processor < 0.1]
-    take_turns([(entry, Entry.time, setting) for entry, setting in quick], options.few)
-    return {entry.name: [entry.record(setting) for setting in settings] for entry, settings in drawn}
+    entries = [entry for entry in entries if entry.name in lineup.EQUATIONS]
+    for entry in entries:
+        entry.attempt(Entry.sweep)
+    entries = [entry for entry in entries if not entry.why]
+    quick = [
+        (e, Entry.time, setting) for e in entries for setting in e.drawn if e.record(setting).processor < 0.1
+    ]
+    take_turns(quick, options.few)
+    return {entry.name: [entry.record(setting) for setting in entry.drawn] for entry in entries}
 
 
 def ensemble(options, work):

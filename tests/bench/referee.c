@@ -81,17 +81,29 @@ void share_members(const task *t, size_t block, void (*swing)(const task *t, siz
         pthread_join(other, NULL);
 }
 
+/* Adds to the wall time and the processor time. */
+static void time_runs(stage run, const task *t, long repeats, double spent[2])
+{
+    double wall = clock_seconds(CLOCK_MONOTONIC), processor = clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
+    for (long k = 0; k < repeats; k++)
+        run(t);
+    spent[1] += clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - processor;
+    spent[0] += clock_seconds(CLOCK_MONOTONIC) - wall;
+}
+
 /* The batch doubles until it is long enough; the shorter ones warm the caches. */
 static void time_batch(stage run, const task *t, double seconds)
 {
     for (long repeats = 1;; repeats *= 2) {
-        double wall = clock_seconds(CLOCK_MONOTONIC), processor = clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
-        for (long k = 0; k < repeats; k++)
-            run(t);
-        processor = clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - processor;
-        wall = clock_seconds(CLOCK_MONOTONIC) - wall;
-        if (processor >= seconds) {
-            printf("= %g %g", wall / (double)repeats, processor / (double)repeats);
+        double spent[2] = {0, 0};
+        for (long k = 0; t->rewind && k < repeats; k++) {
+            t->rewind();
+            time_runs(run, t, 1, spent);
+        }
+        if (!t->rewind)
+            time_runs(run, t, repeats, spent);
+        if (spent[1] >= seconds) {
+            printf("= %g %g", spent[0] / (double)repeats, spent[1] / (double)repeats);
             return;
         }
     }

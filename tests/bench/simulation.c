@@ -16,10 +16,16 @@ static void simulate(const task *t)
     finish(t);
 }
 
+/* A large model's assembly would hide its steps, and is part of its set-up already. */
+static void restart(void)
+{
+    check(run, pfaff_integrator_time(run) > 0 && pfaff_integrator_start(run));
+}
+
 /* Gives the steps, those of them by Taylor series, and the positions. */
 static void simulate_model(const task *t)
 {
-    check(run, pfaff_integrator_start(run) || pfaff_integrator_advance(run, end_of(t)) ||
+    check(run, pfaff_integrator_advance(run, end_of(t)) ||
                    pfaff_integrator_get_all(run, PFAFF_POSITIONS, t->out + 2, t->results - 2));
     t->out[0] = pfaff_integrator_statistic(run, PFAFF_STAT_STEPS);
     t->out[1] = pfaff_integrator_statistic(run, PFAFF_STAT_TAYLOR_STEPS);
@@ -40,6 +46,7 @@ static stage prepare(task *t)
     check(run, pfaff_integrator_start(run));
     if (t->work == MODEL) {
         free(t->out);
+        t->rewind = restart;
         t->results = 2 + pfaff_system_count(system, PFAFF_POSITIONS);
         t->out = zeros(t->results);
     }

@@ -39,8 +39,9 @@ typedef struct {
     double until;      /* for MODEL */
     double setting;    /* a tolerance or a step */
     size_t threads;
-    double *out;    /* x and y of each member at the end; for CHAIN, the first link's tension */
-    size_t results; /* for MODEL, which has no exact answer: how many of `out` to pass on */
+    double *out;          /* x and y of each member at the end; for CHAIN, the first link's tension */
+    size_t results;       /* for MODEL, which has no exact answer: how many of `out` to pass on */
+    void (*rewind)(void); /* if not NULL, is called before each run, and is not timed */
 } task;
 
 typedef void (*stage)(const task *t);
