@@ -132,7 +132,7 @@ static void time_contacts(const char *name, double step, int rounds)
     allocations = 0;
     for (int round = 0; round < rounds; round++)
         best = fmin(best, time_run(run, until));
-    printf("| %s | %s | %.3g | %.0f | %zu | %.3g | %.3g |\n", name, step > 0 ? "moreau" : "rk8", 1e3 * setup,
+    printf("| %s | %s | %.3g | %.0f | %zu | %.3g | %.3g |\n", name, step > 0 ? "moreau" : "auto", 1e3 * setup,
            pfaff_integrator_statistic(run, PFAFF_STAT_EVENTS), allocations, 1e3 * best, until / best);
     pfaff_integrator_free(run);
     pfaff_system_free(system);
