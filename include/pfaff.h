@@ -787,7 +787,8 @@ PFAFF_API pfaff_status pfaff_integrator_advance(pfaff_integrator *run, double t)
  * @brief Advance, and report a row now, at even intervals, and at the end. Rows do not shorten the steps.
  * @param run   An integrator.
  * @param until The end time, not before the present.
- * @param every The interval, or 0 for a thousandth of the way.
+ * @param every The interval, or 0 for a thousandth of the way: a hundredth past 4,000 columns, a tenth past
+ * 40,000.
  * @param row   Receives each row. If the run fails, the last one is its last good state.
  * @param user  Passed to it.
  * @return A status.
@@ -1421,6 +1422,133 @@ PFAFF_API size_t pfaff_modes_count(const pfaff_modes *modes, pfaff_modal_array a
  */
 PFAFF_API pfaff_status pfaff_modes_get(pfaff_modes *modes, pfaff_modal_array array, double *values,
                                        size_t count);
+
+/** @} */
+/** @defgroup ensembles Ensembles
+ * Many runs of one model, side by side in the lanes of vectors and in threads. The members are all combinations
+ * of the ranges and lists that are added, with the last changing fastest. A member's results do not depend on
+ * the threads, on the other members, or on how they are divided among calls.
+ * @{ */
+
+/** The members, and the settings that they share. For one thread at a time. */
+typedef struct pfaff_ensemble pfaff_ensemble;
+
+/** What an ensemble counts. Later releases may add more. */
+typedef enum pfaff_tally {
+    PFAFF_TALLY_MEMBERS = 0,  /**< Its members; 1 while nothing is varied. */
+    PFAFF_TALLY_VARIED = 1,   /**< The values that differ among them, with which each row begins. */
+    PFAFF_TALLY_COLUMNS = 2,  /**< The length of a row. */
+    PFAFF_TALLY_THREADS = 3,  /**< The most threads that it uses, the caller's included. */
+    PFAFF_TALLY_LANES = 4,    /**< The lanes in each thread, once it has run. */
+    PFAFF_TALLY_IN_LANES = 5, /**< The members of the last call that went all the way in lanes. */
+} pfaff_tally;
+
+/**
+ * @brief Receives a member, in order and on the caller's thread. It must not change or run the ensemble.
+ * @param user    What was given with the function.
+ * @param member  Its number, from 0.
+ * @param row     The varied values, and the ::PFAFF_COLUMNS where it ended. With a summary, the least and the
+ * greatest of each entry but the time follow. What a failure leaves unknown is NaN.
+ * @param count   The length of @p row.
+ * @param status  How it ended: ::PFAFF_OK, ::PFAFF_STOPPED or a failure.
+ * @param message The cause of a failure, or "".
+ * @return ::PFAFF_OK to go on; anything else ends the call with that status.
+ */
+typedef pfaff_status (*pfaff_member_fn)(void *user, size_t member, const double *row, size_t count,
+                                        pfaff_status status, const char *message);
+
+/**
+ * @brief Create an ensemble.
+ *
+ * Each member begins as pfaff_integrator_start() would begin @p run now: with its settings, parameters, logs of
+ * inputs and summary, and with any values that have just been set. Its monitor can cancel, and is called on the
+ * caller's thread alone, with some member's time or with NaN. Its event handler is not called.
+ * @param ensemble Receives it, or NULL on failure.
+ * @param run      An integrator, which is copied.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_ensemble_create(pfaff_ensemble **ensemble, const pfaff_integrator *run);
+
+/**
+ * @brief Free an ensemble.
+ * @param ensemble An ensemble, or NULL.
+ */
+PFAFF_API void pfaff_ensemble_free(pfaff_ensemble *ensemble);
+
+/**
+ * @param ensemble An ensemble.
+ * @return Why its last failed call failed, or "".
+ */
+PFAFF_API const char *pfaff_ensemble_message(const pfaff_ensemble *ensemble);
+
+/**
+ * @brief Add a range of evenly spaced values, with both ends.
+ * @param ensemble An ensemble.
+ * @param name     A parameter or an input; or a coordinate, a velocity or a state, whose start is then held.
+ * @param from     The first value.
+ * @param to       The last.
+ * @param count    How many.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_ensemble_vary(pfaff_ensemble *ensemble, const char *name, double from, double to,
+                                           size_t count);
+
+/**
+ * @brief Add a list of values that change together.
+ * @param ensemble   An ensemble.
+ * @param names      As for pfaff_ensemble_vary().
+ * @param name_count How many names.
+ * @param values     Row after row, each with a value for each name. They are copied.
+ * @param rows       How many rows.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_ensemble_list(pfaff_ensemble *ensemble, const char *const *names,
+                                           size_t name_count, const double *values, size_t rows);
+
+/**
+ * @brief Let it start threads, which live only within pfaff_ensemble_run().
+ *
+ * They call the allocator, and any callbacks of the system, at the same time.
+ * @param ensemble An ensemble.
+ * @param threads  How many in all, or 0 for one to each processor. The default of 1 starts none.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_ensemble_set_threads(pfaff_ensemble *ensemble, size_t threads);
+
+/**
+ * @brief Limit the lanes. Four and eight give the same bits; one gives those of a single run.
+ * @param ensemble An ensemble.
+ * @param lanes    The most, or 0, the default, for all that the processor has.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_ensemble_set_lanes(pfaff_ensemble *ensemble, size_t lanes);
+
+/**
+ * @param ensemble An ensemble.
+ * @param tally    What to count.
+ * @return That count, or 0 if there is none.
+ */
+PFAFF_API size_t pfaff_ensemble_count(const pfaff_ensemble *ensemble, pfaff_tally tally);
+
+/**
+ * @param ensemble An ensemble.
+ * @param column   A place in a row, from 0.
+ * @return Its name, such as `l`, `x(0)` for a varied start or input, `x` or `max(x)`; or NULL past the last.
+ */
+PFAFF_API const char *pfaff_ensemble_name(const pfaff_ensemble *ensemble, size_t column);
+
+/**
+ * @brief Run some of the members. One that fails does not end the call.
+ * @param ensemble An ensemble.
+ * @param until    The end time, or NaN for each member's own `until`.
+ * @param first    The first member, from 0.
+ * @param count    How many.
+ * @param receive  Gets each of them.
+ * @param user     Is passed to it.
+ * @return ::PFAFF_OK if all were delivered, whatever became of them.
+ */
+PFAFF_API pfaff_status pfaff_ensemble_run(pfaff_ensemble *ensemble, double until, size_t first, size_t count,
+                                          pfaff_member_fn receive, void *user);
 
 /** @} */
 /** @defgroup studies Fitting and solving

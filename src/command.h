@@ -77,14 +77,22 @@ const char *option_name(option which);
 int choose(const arguments *a, option which, const char *const *choices, int fallback);
 
 /* simulation.c */
-/* The first part of the next: it leaves `run` alone. */
+/* The stages of opening one, short of its start; then the first two together, and all with the start. */
+int read_system(simulation *s, const arguments *a);
+int compile_system(simulation *s, const arguments *a);
+int open_run(simulation *s, const arguments *a);
 int build_system(simulation *s, const arguments *a);
 int open_simulation(simulation *s, const arguments *a);
 void close_simulation(simulation *s);
 int exit_status_of(pfaff_status status);
 
-/* inputs.c: has a run that has not started replay a log */
+/* inputs.c */
+int load_data(pfaff_data **data, const char *path);
+/* Has a run that has not started replay a log. */
 int replay_inputs(simulation *s, const char *path);
+
+/* members.c */
+int list_members(const simulation *s, pfaff_ensemble *ensemble, const char *path);
 
 /* redundancy.c */
 bool is_redundant(const pfaff_integrator *run);
@@ -131,6 +139,7 @@ typedef struct {
     bool enabled, drawn;
     double until, began, due;
     unsigned calls;
+    size_t members, members_done; /* of a sweep, which goes by those and not by the time */
 } progress;
 
 double seconds_now(void);
@@ -139,9 +148,12 @@ progress begin_progress(double until, bool enabled);
 pfaff_status show_progress(void *bar, double t);
 void end_progress(progress *bar);
 bool interrupted(void);
+/* For --stats: from `began` to the beginning of the bar, and since. */
+void write_times(double began, const progress *bar);
 
 int run_command(const arguments *a);
 int inverse_command(const arguments *a);
+int sweep_command(const arguments *a);
 int check_command(const arguments *a);
 int equations_command(const arguments *a);
 int equilibrium_command(const arguments *a);

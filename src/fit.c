@@ -105,13 +105,8 @@ static int read_measurements(measurements *m, const inquiry *q)
     static const pfaff_quantity results[] = {PFAFF_POSITIONS, PFAFF_VELOCITIES,  PFAFF_ACCELERATIONS,
                                              PFAFF_STATES,    PFAFF_MULTIPLIERS, PFAFF_REACTIONS,
                                              PFAFF_OUTPUTS,   PFAFF_ENERGY,      PFAFF_GRIPS};
-    pfaff_context *context = NULL;
-    pfaff_context_create(&context);
-    pfaff_status status = pfaff_data_load(&m->file, m->path, context);
-    int refusal =
-        status == PFAFF_OK ? 0 : complain(exit_status_of(status), "%s", pfaff_context_message(context));
-    pfaff_context_free(context);
-    if (status != PFAFF_OK)
+    int refusal = load_data(&m->file, m->path);
+    if (refusal)
         return refusal;
     size_t columns = pfaff_data_columns(m->file);
     m->rows = pfaff_data_rows(m->file);

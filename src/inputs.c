@@ -137,22 +137,28 @@ static int replay_columns(input_log *log)
     return 0;
 }
 
-int replay_inputs(simulation *s, const char *path)
+int load_data(pfaff_data **data, const char *path)
 {
-    input_log log = {.s = s, .path = path};
     pfaff_context *context = NULL;
     pfaff_status status = pfaff_context_create(&context);
     if (status == PFAFF_OK)
-        status = pfaff_data_load(&log.data, path, context);
+        status = pfaff_data_load(data, path, context);
     if (status != PFAFF_OK)
         complain(0, "%s", context ? pfaff_context_message(context) : pfaff_status_text(status));
     pfaff_context_free(context);
-    if (status != PFAFF_OK)
-        return exit_status_of(status);
+    return exit_status_of(status);
+}
+
+int replay_inputs(simulation *s, const char *path)
+{
+    input_log log = {.s = s, .path = path};
+    int refusal = load_data(&log.data, path);
+    if (refusal)
+        return refusal;
     log.rows = pfaff_data_rows(log.data);
     log.time = calloc(3 * log.rows, sizeof *log.time);
     log.used = calloc(pfaff_data_columns(log.data), sizeof *log.used);
-    int refusal = EXIT_RUN_FAILED;
+    refusal = EXIT_RUN_FAILED;
     if (log.time && log.used) {
         log.times = log.time + log.rows;
         log.values = log.times + log.rows;

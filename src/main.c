@@ -9,6 +9,7 @@ static const char help[] =
     "\n"
     "Usage: pfaff COMMAND MODEL [OPTIONS], or pfaff --help | --version\n"
     "  run           simulate, and write CSV\n"
+    "  sweep         run many members of an ensemble, and write the last row of each\n"
     "  check         explain the constraints, their rank and the freedoms\n"
     "  equations     print Lagrange's equations and the constraints (--latex for LaTeX)\n"
     "  equilibrium   find the position of rest, and its loads\n"
@@ -24,7 +25,7 @@ static const char help[] =
     "\n"
     "Options of run and inverse:\n"
     "  --until T          the end time (default: the model's 'until')\n"
-    "  --every DT         the time between rows (default: 1,001 rows in all)\n"
+    "  --every DT         the time between rows (default: at most 1,001 rows in all)\n"
     "  -o, --output FILE  write there, and not to standard output\n"
     "  --events FILE      write each release, impact, slip, stick and crossing there\n"
     "  --summary          give the extremes of loads and outputs in place of the rows\n"
@@ -32,10 +33,17 @@ static const char help[] =
     "  --sensitivity NAMES  add the derivatives of all columns by parameters or starts\n"
     "  --stats            report steps, times, the worst residual and the engine\n"
     "\n"
-    "Options of run, inverse, fit and solve:\n"
+    "Options of sweep, beside --until, -o and --stats:\n"
+    "  --vary NAME=FROM:TO:COUNT  a range of a param, an input or a start; several make a grid\n"
+    "  --members FILE     a CSV file with a row for each member\n"
+    "  --summary          add the least and the greatest value of each column\n"
+    "  --threads N        how many threads (default: one to each processor)\n"
+    "  --lanes N          the most members in one vector (default: all that fit)\n"
+    "\n"
+    "Options of run, sweep, inverse, fit and solve:\n"
     "  --inputs FILE      replay a CSV log of the model's inputs\n"
     "  --tol X            the relative error allowed in a step (default: 1e-8)\n"
-    "  --method NAME      adaptive: auto (the default), rk8, or radau (for stiff models);\n"
+    "  --method NAME      adaptive: auto (the default), taylor, rk8, radau (stiff models);\n"
     "                     fixed step: rk4, rattle (for long runs), moreau (many contacts)\n"
     "  --step H           the fixed step, or the longest adaptive one\n"
     "  --sweeps N         the most passes over the contacts in a step of moreau\n"
@@ -63,6 +71,7 @@ static const char help[] =
     "  pfaff run bouncing_ball.pfaff --events bounces.csv\n"
     "  pfaff run pile.pfaff --method moreau --step 0.001 --every 0.5\n"
     "  pfaff run four_bar.pfaff --summary\n"
+    "  pfaff sweep pendulum.pfaff --vary release=10deg:80deg:8 --vary l=1:2:3\n"
     "  pfaff check door.pfaff\n"
     "  pfaff modes bicycle.pfaff --set lean_rate=0 --set speed=5\n"
     "  pfaff inverse arm.pfaff --motion 'hand = [0.5, t/4]' --motor shoulder,elbow\n";
@@ -83,6 +92,9 @@ static const struct {
 } commands[] = {
     {"run", run_command, OF_RUNS},
     {"inverse", inverse_command, OF_RUNS | TAKES(MOTION) | TAKES(MOTOR)},
+    {"sweep", sweep_command,
+     OF_MOTIONS | TAKES(UNTIL) | TAKES(OUTPUT) | TAKES(STATS) | TAKES(SUMMARY) | TAKES(VARY) | TAKES(MEMBERS) |
+         TAKES(THREADS) | TAKES(LANES)},
     {"check", check_command, OF_MODELS | TAKES(JSON)},
     {"equations", equations_command, OF_MODELS | TAKES(LATEX)},
     {"equilibrium", equilibrium_command, OF_MODELS | TAKES(STEADY) | TAKES(JSON)},

@@ -1,5 +1,6 @@
 /* The progress bar, and Ctrl-C. */
 #include "command.h"
+#include <math.h>
 #include <signal.h>
 #include <time.h>
 
@@ -36,12 +37,17 @@ pfaff_status show_progress(void *bar, double t)
 {
     enum { WIDTH = 30 };
     progress *p = bar;
-    if (p->enabled && p->calls++ % 8 == 0 && t > 0 && seconds_now() >= p->due) {
-        double share = t / p->until, now = seconds_now();
+    double share = p->members ? (double)p->members_done / (double)p->members : t / p->until;
+    if (p->enabled && (p->calls++ % 8 == 0 || isnan(t)) && share > 0 && seconds_now() >= p->due) {
+        double now = seconds_now();
         int filled = (int)(share * WIDTH);
-        (void)fprintf(stderr, "\r[%.*s%*s] %3.0f %%  t = %-10.4g %.0f s left\033[K", filled,
-                      "##############################", WIDTH - filled, "", 100 * share, t,
-                      (now - p->began) * (1 - share) / share);
+        (void)fprintf(stderr, "\r[%.*s%*s] %3.0f %%  ", filled, "##############################",
+                      WIDTH - filled, "", 100 * share);
+        if (p->members)
+            (void)fprintf(stderr, "%zu of %zu  ", p->members_done, p->members);
+        else
+            (void)fprintf(stderr, "t = %-10.4g ", t);
+        (void)fprintf(stderr, "%.0f s left\033[K", (now - p->began) * (1 - share) / share);
         p->drawn = true;
         p->due = now + 0.1;
     }
@@ -52,4 +58,10 @@ void end_progress(progress *bar)
 {
     if (bar->drawn)
         (void)fputs("\r\033[K", stderr);
+}
+
+void write_times(double began, const progress *bar)
+{
+    (void)fprintf(stderr, "set-up time     %.3f ms\nrun time        %.3f ms, with the writing of rows\n",
+                  1e3 * (bar->began - began), 1e3 * (seconds_now() - bar->began));
 }

@@ -98,7 +98,7 @@ static void write_closing_notes(const simulation *s)
             unsettled, pfaff_integrator_statistic(s->run, PFAFF_STAT_STEPS));
 }
 
-static void write_statistics(const pfaff_integrator *run, double setup, double running)
+static void write_statistics(const pfaff_integrator *run, double began, const progress *bar)
 {
     const char *note = pfaff_integrator_engine_note(run);
     (void)fprintf(stderr, "engine          %s%s%s%s\n",
@@ -122,8 +122,7 @@ static void write_statistics(const pfaff_integrator *run, double setup, double r
                   pfaff_integrator_statistic(run, PFAFF_STAT_POSITIONS_MOVED),
                   pfaff_integrator_statistic(run, PFAFF_STAT_VELOCITIES_MOVED));
     (void)fprintf(stderr, "worst residual  %.3g\n", pfaff_integrator_statistic(run, PFAFF_STAT_RESIDUAL));
-    (void)fprintf(stderr, "set-up time     %.3f ms\nrun time        %.3f ms, with the writing of rows\n",
-                  1e3 * setup, 1e3 * running);
+    write_times(began, bar);
 }
 
 int find_end_time(const simulation *s, const arguments *a, double *until)
@@ -198,7 +197,7 @@ static int simulate(const simulation *s, derivatives *d, const arguments *a, dou
     int failure = r.out.error == EPIPE ? 0 : write_accounts(&r, a);
     write_closing_notes(s);
     if (a->value[OPTION_STATS])
-        write_statistics(s->run, bar.began - began, seconds_now() - bar.began);
+        write_statistics(s->run, began, &bar);
     if (r.out.error == EPIPE)
         return EXIT_RUN_FAILED; /* the reader has seen enough, as head does */
     if (r.out.error || r.log.out.error)

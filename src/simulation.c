@@ -53,7 +53,7 @@ static int prescribe(pfaff_system *system, const arguments *a)
     return 0;
 }
 
-int build_system(simulation *s, const arguments *a)
+int read_system(simulation *s, const arguments *a)
 {
     pfaff_status status = pfaff_system_create(&s->system, NULL);
     if (status != PFAFF_OK)
@@ -61,14 +61,26 @@ int build_system(simulation *s, const arguments *a)
     int refusal = 0;
     for (size_t i = 0; i < a->given_count && !refusal; i++)
         refusal = a->given[i].which == OPTION_SET ? override(s->system, a->given[i].value) : 0;
-    if (!refusal)
-        status = pfaff_system_add_file(s->system, strcmp(a->model, "-") == 0 ? "/dev/stdin" : a->model);
-    for (option which = 0; which < OPTION_NUMBERS && !refusal && status == PFAFF_OK; which++)
+    if (!refusal && (status = pfaff_system_add_file(
+                         s->system, strcmp(a->model, "-") == 0 ? "/dev/stdin" : a->model)) != PFAFF_OK)
+        return complain(exit_status_of(status), "%s", pfaff_system_message(s->system));
+    for (option which = 0; which < OPTION_NUMBERS && !refusal; which++)
         refusal = read_number(s, which, a->value[which]);
-    if (refusal || (refusal = prescribe(s->system, a)) != 0)
-        return refusal;
-    status = pfaff_system_compile(s->system);
-    return status == PFAFF_OK ? 0 : complain(exit_status_of(status), "%s", pfaff_system_message(s->system));
+    return refusal;
+}
+
+int compile_system(simulation *s, const arguments *a)
+{
+    int refusal = prescribe(s->system, a);
+    pfaff_status status = refusal ? PFAFF_OK : pfaff_system_compile(s->system);
+    return status == PFAFF_OK ? refusal
+                              : complain(exit_status_of(status), "%s", pfaff_system_message(s->system));
+}
+
+int build_system(simulation *s, const arguments *a)
+{
+    int refusal = read_system(s, a);
+    return refusal ? refusal : compile_system(s, a);
 }
 
 static int configure(simulation *s, const arguments *a)
@@ -127,17 +139,19 @@ static int create_run(simulation *s)
     return exit_status_of(status);
 }
 
+int open_run(simulation *s, const arguments *a)
+{
+    int refusal = create_run(s);
+    if (!refusal)
+        refusal = configure(s, a);
+    return !refusal && a->value[OPTION_INPUTS] ? replay_inputs(s, a->value[OPTION_INPUTS]) : refusal;
+}
+
 int open_simulation(simulation *s, const arguments *a)
 {
     *s = (simulation){0};
     int refusal = build_system(s, a);
-    if (!refusal)
-        refusal = create_run(s);
-    if (!refusal)
-        refusal = configure(s, a);
-    if (!refusal && a->value[OPTION_INPUTS])
-        refusal = replay_inputs(s, a->value[OPTION_INPUTS]);
-    if (refusal)
+    if (refusal || (refusal = open_run(s, a)) != 0)
         return refusal;
     pfaff_status status = pfaff_integrator_start(s->run);
     return status == PFAFF_OK ? 0 : complain(exit_status_of(status), "%s", pfaff_integrator_message(s->run));

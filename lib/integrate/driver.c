@@ -315,6 +315,13 @@ double pfaff__cautious_step(double span, double end)
     return fmax(span / 100, 1e4 * DBL_EPSILON * fabs(end));
 }
 
+/* A system at rest or in free flight has nothing else to stop it from stepping over a pulse or a bump. */
+double pfaff__longest_step(const pfaff_integrator *run, double span, double end)
+{
+    bool driven = run->system->follows_time || run->system->has_callbacks || run->guards.count;
+    return driven ? pfaff__cautious_step(span, end) : DBL_MAX;
+}
+
 pfaff_status pfaff__check_step(pfaff_integrator *run)
 {
     if (run->tableau->estimates == 0 && run->step == 0)

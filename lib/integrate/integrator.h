@@ -396,6 +396,8 @@ double pfaff__try_rk8(pfaff_integrator *run, double h);
 pfaff_status pfaff__step(pfaff_integrator *run, double limit, double longest);
 /* The longest step on a way of `span` to `end`, lest a system at rest step over what moves it. */
 double pfaff__cautious_step(double span, double end);
+/* The same if time or events act on the system, and else no limit. */
+double pfaff__longest_step(const pfaff_integrator *run, double span, double end);
 pfaff_status pfaff__check_step(pfaff_integrator *run);
 pfaff_status pfaff__check_target(pfaff_integrator *run, double t);
 

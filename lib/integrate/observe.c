@@ -239,9 +239,7 @@ static double time_of_row(const table *rows, double index)
 
 static pfaff_status report_rows(pfaff_integrator *run, table *rows)
 {
-    /* A system at rest or in free flight has nothing else to stop it from stepping over a pulse or a bump. */
-    bool driven = run->system->follows_time || run->system->has_callbacks || run->guards.count;
-    double longest = driven ? pfaff__cautious_step(rows->last - rows->first, rows->last) : DBL_MAX;
+    double longest = pfaff__longest_step(run, rows->last - rows->first, rows->last);
     pfaff_status status = report_row(run, rows, run->t), ending = PFAFF_OK;
     pfaff__message reason;
     for (uint64_t index = 1; status == PFAFF_OK && rows->reported < rows->last; index++) {
@@ -263,6 +261,12 @@ static pfaff_status report_rows(pfaff_integrator *run, table *rows)
     return ending;
 }
 
+/* A wide table gets fewer rows, or writing it would take far longer than the run. */
+static double usual_intervals(const pfaff_system *s)
+{
+    return s->count[PFAFF_COLUMNS] <= 4000 ? 1000 : s->count[PFAFF_COLUMNS] <= 40000 ? 100 : 10;
+}
+
 pfaff_status pfaff_integrator_run(pfaff_integrator *run, double until, double every, pfaff_row_fn row,
                                   void *user)
 {
@@ -272,7 +276,8 @@ pfaff_status pfaff_integrator_run(pfaff_integrator *run, double until, double ev
         return pfaff__fail(&run->message, PFAFF_E_ARGUMENT,
                            "rows need a receiver, and an interval that is not negative");
     pfaff_status status = pfaff__check_target(run, until);
-    table rows = {row, user, run->t, until, every > 0 ? every : (until - run->t) / 1000, NAN};
+    table rows = {row, user, run->t, until, every > 0 ? every : (until - run->t) / usual_intervals(run->system),
+                  NAN};
     if (status == PFAFF_OK && every > 0 && every < 4 * DBL_EPSILON * fmax(fabs(until), fabs(run->t)))
         return pfaff__fail(&run->message, PFAFF_E_ARGUMENT,
                            "an interval of %s is lost in the rounding of the time", pfaff__show(every).text);

@@ -57,8 +57,8 @@ static double weigh_state(const pfaff_integrator *run, size_t first, size_t last
         reach = pfaff__larger(change_by(c.first + i, c.stride, guess), reach);
     for (size_t i = first; i < last; i++) {
         double size = fabs(c.first[i]) + change_by(c.first + i, c.stride, guess);
-        size = size > 1.1 * run->peak[i] ? pfaff__larger(pfaff__larger(size / 2, run->peak[i]), 1e-9 * reach)
-                                         : run->peak[i];
+        size = size >= 1.1 * run->peak[i] ? pfaff__larger(pfaff__larger(size / 2, run->peak[i]), 1e-9 * reach)
+                                          : run->peak[i];
         worst = pfaff__larger(pfaff__larger(fabs(top[i]), back * fabs(next[i])) / (size + 1e-290), worst);
         sum += top[i] + next[i];
     }

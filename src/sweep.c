@@ -1,0 +1,180 @@
+/* pfaff sweep: a row for each member of an ensemble. */
+#include "accounts.h"
+#include "lists.h"
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_COMPLAINTS = 5 };
+
+typedef struct {
+    const arguments *a;
+    simulation s;
+    pfaff_ensemble *ensemble;
+    item_list names;   /* of the ranges, each cut short after its name */
+    double (*ends)[3]; /* from, to and count of each */
+    table out;
+    progress bar;
+    size_t done, failed;
+} sweep;
+
+/* Before the system is compiled, since the ends are formulas. */
+static int read_range(sweep *w, char *text, double ends[3])
+{
+    const char *name = cut_item(&text, '=');
+    size_t parts = 0;
+    for (; text && parts < 3; parts++) {
+        pfaff_status status = pfaff_system_evaluate(w->s.system, cut_item(&text, ':'), &ends[parts]);
+        if (status != PFAFF_OK)
+            return complain(exit_status_of(status), "--vary %s: %s", name, pfaff_system_message(w->s.system));
+    }
+    if (!name[0] || text || parts < 3)
+        return complain(EXIT_BAD_INPUT, "--vary takes NAME=FROM:TO:COUNT, as in 'release=10deg:80deg:8'");
+    if (!(ends[2] >= 1 && ends[2] <= 1e15) || ends[2] != floor(ends[2]))
+        return complain(EXIT_BAD_INPUT,
+                        "--vary %s: the last of FROM:TO:COUNT is how many values to take, not %g", name,
+                        ends[2]);
+    return 0;
+}
+
+static int read_ranges(sweep *w)
+{
+    int refusal = read_items(&w->names, w->a, OPTION_VARY);
+    if (refusal)
+        return refusal;
+    w->ends = calloc(w->names.count + 1, sizeof *w->ends);
+    if (!w->ends)
+        return complain(EXIT_RUN_FAILED, "out of memory");
+    for (size_t i = 0; i < w->names.count && !refusal; i++)
+        refusal = read_range(w, w->names.at[i], w->ends[i]);
+    return refusal;
+}
+
+static int open_ensemble(sweep *w)
+{
+    const double *number = w->s.number;
+    for (option which = OPTION_THREADS; which <= OPTION_LANES; which++) {
+        if (number[which] != floor(number[which]) || number[which] > 1e6)
+            return complain(EXIT_BAD_INPUT, "%s takes a whole number, not %s", option_name(which),
+                            w->a->value[which]);
+    }
+    pfaff_integrator_set_monitor(w->s.run, show_progress, &w->bar);
+    pfaff_status status = pfaff_integrator_set_summary(w->s.run, w->a->value[OPTION_SUMMARY] != NULL);
+    if (status != PFAFF_OK || (status = pfaff_ensemble_create(&w->ensemble, w->s.run)) != PFAFF_OK)
+        return complain(exit_status_of(status), "%s", pfaff_status_text(status));
+    int refusal =
+        w->a->value[OPTION_MEMBERS] ? list_members(&w->s, w->ensemble, w->a->value[OPTION_MEMBERS]) : 0;
+    for (size_t i = 0; i < w->names.count && !refusal && status == PFAFF_OK; i++)
+        status = pfaff_ensemble_vary(w->ensemble, w->names.at[i], w->ends[i][0], w->ends[i][1],
+                                     (size_t)w->ends[i][2]);
+    if (status == PFAFF_OK && !refusal)
+        status = pfaff_ensemble_set_threads(w->ensemble, (size_t)number[OPTION_THREADS]);
+    if (status == PFAFF_OK && !refusal)
+        status = pfaff_ensemble_set_lanes(w->ensemble, (size_t)number[OPTION_LANES]);
+    return status == PFAFF_OK ? refusal
+                              : complain(exit_status_of(status), "%s", pfaff_ensemble_message(w->ensemble));
+}
+
+static void tell_of_failure(sweep *w, const double *row, const char *message)
+{
+    if (w->failed++ >= MOST_COMPLAINTS)
+        return;
+    end_progress(&w->bar);
+    (void)fputs("pfaff: with", stderr);
+    for (size_t k = 0; k < pfaff_ensemble_count(w->ensemble, PFAFF_TALLY_VARIED); k++)
+        (void)fprintf(stderr, "%s %s = %.10g", k ? "," : "", pfaff_ensemble_name(w->ensemble, k), row[k]);
+    (void)fprintf(stderr, ": %s\n", message);
+}
+
+/* What is not known stays an empty cell. */
+static pfaff_status write_member(void *user, size_t member, const double *row, size_t count,
+                                 pfaff_status status, const char *message)
+{
+    sweep *w = user;
+    for (size_t i = 0; i < count; i++) {
+        if (isnan(row[i]))
+            (void)fputc(',', w->out.file);
+        else
+            write_numbers(&w->out, row + i, 1, false);
+    }
+    write_name(&w->out,
+               status == PFAFF_OK        ? "ok"
+               : status == PFAFF_STOPPED ? "stopped"
+                                         : pfaff_status_text(status),
+               true);
+    if (status < 0)
+        tell_of_failure(w, row, message);
+    w->bar.members_done = w->done = member + 1;
+    return w->out.error ? PFAFF_E_FILE : PFAFF_OK;
+}
+
+static void write_statistics(const sweep *w, double began)
+{
+    (void)fprintf(stderr,
+                  "members         %zu, of which %zu in lanes\nthreads         %zu\nlanes           %zu\n",
+                  w->done, pfaff_ensemble_count(w->ensemble, PFAFF_TALLY_IN_LANES),
+                  pfaff_ensemble_count(w->ensemble, PFAFF_TALLY_THREADS),
+                  pfaff_ensemble_count(w->ensemble, PFAFF_TALLY_LANES));
+    write_times(began, &w->bar);
+}
+
+static int run_members(sweep *w, double began)
+{
+    const char *path = w->a->value[OPTION_OUTPUT];
+    size_t members = pfaff_ensemble_count(w->ensemble, PFAFF_TALLY_MEMBERS);
+    double until = w->a->value[OPTION_UNTIL] ? w->s.number[OPTION_UNTIL] : NAN;
+    if (pfaff_ensemble_run(w->ensemble, until, 0, 0, write_member, w) !=
+        PFAFF_OK) /* before a file is spoiled */
+        return complain(EXIT_BAD_INPUT, "%s", pfaff_ensemble_message(w->ensemble));
+    int refusal = open_table(&w->out, path ? path : "-");
+    if (refusal)
+        return refusal;
+    for (size_t i = 0; pfaff_ensemble_name(w->ensemble, i); i++)
+        write_name(&w->out, pfaff_ensemble_name(w->ensemble, i), false);
+    write_name(&w->out, "status", true);
+    w->bar = begin_progress(until, isatty(STDERR_FILENO) && !isatty(fileno(w->out.file)));
+    w->bar.members = members;
+    pfaff_status status = pfaff_ensemble_run(w->ensemble, until, 0, members, write_member, w);
+    close_table(&w->out);
+    end_progress(&w->bar);
+    if (w->a->value[OPTION_STATS])
+        write_statistics(w, began);
+    if (w->out.error)
+        return w->out.error == EPIPE
+                   ? EXIT_RUN_FAILED
+                   : complain(EXIT_RUN_FAILED, "cannot write the results: %s", strerror(w->out.error));
+    if (status == PFAFF_E_CANCELLED)
+        return complain(EXIT_RUN_FAILED, "interrupted after %zu of %zu members", w->done, members);
+    if (status != PFAFF_OK)
+        return complain(exit_status_of(status), "%s", pfaff_ensemble_message(w->ensemble));
+    return w->failed ? complain(EXIT_RUN_FAILED, "%zu of %zu members failed; the column 'status' tells which",
+                                w->failed, members)
+                     : 0;
+}
+
+int sweep_command(const arguments *a)
+{
+    if (!a->value[OPTION_VARY] && !a->value[OPTION_MEMBERS])
+        return complain(EXIT_BAD_INPUT,
+                        "say what to vary, as in '--vary release=10deg:80deg:8' or '--members FILE'");
+    double began = seconds_now();
+    sweep w = {.a = a};
+    int status = read_system(&w.s, a);
+    if (status == 0)
+        status = read_ranges(&w);
+    if (status == 0)
+        status = compile_system(&w.s, a);
+    if (status == 0)
+        status = open_run(&w.s, a);
+    if (status == 0)
+        status = open_ensemble(&w);
+    if (status == 0)
+        status = run_members(&w, began);
+    pfaff_ensemble_free(w.ensemble);
+    free(w.ends);
+    free_items(&w.names);
+    close_simulation(&w.s);
+    return status;
+}
