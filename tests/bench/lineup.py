@@ -57,8 +57,8 @@ def heyoka(work, size):
 
 def casadi(work, size):
     compiled, interpreted = "CasADi, compiled", "CasADi, interpreted"
-    if work == "first":  # every setting would be compiled anew, so it takes the one that the search finds
-        yield compiled, {"route": "cvodes, O0", "settings": (TOLERANCES[17],)}
+    if work == "first":
+        yield compiled, {"route": "cvodes, O0", "begin": 3e-8}
         yield interpreted, {"route": "cvodes, vm"}
     elif work == "chain":
         yield from ((compiled, {"route": flags}) for flags in ("native", "O2") if size <= 100)  # gcc is slow
@@ -78,11 +78,12 @@ def mujoco(work, size):
 def simbody(work, size):
     routes = {
         "pendulum": ["Feldberg", "Adams"],
-        "disk": ["Merson"],  # Feldberg is slower here, and Adams fails
+        "disk": ["Merson"],  # Feldberg is slower here, and Adams fails wherever there is a constraint
         "ensemble": ["Merson", "Adams"],
         "chain": ["pins"],
+        "first": ["Merson", "Feldberg"],
     }
-    for route in routes.get(work, ["Merson", "Feldberg", "Adams"]):
+    for route in routes[work]:
         search = {"begin": 1e-6 if work == "first" else 1e-9, "size": 16 if work == "ensemble" else size}
         yield "Simbody", {"route": route, **search}
 
