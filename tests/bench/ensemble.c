@@ -1,7 +1,6 @@
 /* pfaff's ensemble of pendulums. */
 #include "model.h"
 
-#ifdef PFAFF_HAS_ENSEMBLES
 static pfaff_ensemble *ensemble;
 static size_t x_at, y_at;
 
@@ -45,14 +44,6 @@ static stage prepare(task *t)
     pfaff_system_free(system);
     return swing_all;
 }
-#else
-static stage prepare(task *t)
-{
-    (void)t;
-    require(1, "this library has no ensembles");
-    return NULL;
-}
-#endif
 
 int main(int argc, char **argv)
 {
