@@ -43,14 +43,15 @@ static pfaff__node size_of(builder *b, pfaff__node x)
     return pfaff__call(&b->g, OP_ABS, x);
 }
 
+/* As pfaff__larger and pfaff__smaller. What is NaN fails a later test. */
 static pfaff__node larger(builder *b, pfaff__node x, pfaff__node y)
 {
-    return pfaff__make(&b->g, OP_MAX, x, y, 0);
+    return pfaff__select(&b->g, pfaff__make(&b->g, OP_LESS, y, x, 0), x, y);
 }
 
 static pfaff__node smaller(builder *b, pfaff__node x, pfaff__node y)
 {
-    return pfaff__make(&b->g, OP_MIN, x, y, 0);
+    return pfaff__select(&b->g, pfaff__make(&b->g, OP_LESS, x, y, 0), x, y);
 }
 
 static pfaff__node largest(builder *b, const pfaff__node *x, size_t count)
@@ -272,6 +273,7 @@ static void build_advance(builder *b)
     pfaff__node regularity = larger(b, change[2 * n + 1], scalar(b, CARRY_REGULARITY));
     holds = and_at_most(b, and_at_most(b, holds, number(b, DBL_MIN), change[2 * n]),
                         pfaff__scale(g, 1e-4, regularity), change[2 * n + 1]);
+    holds = and_finite(b, holds, y, ny);
     for (size_t i = 0; i < l->series.watches; i++)
         holds = and_inside(b, holds, i, h);
     pfaff__node sound = and_fits(b, pfaff__select(g, steps, holds, PFAFF__ONE), rates);
@@ -339,6 +341,7 @@ static void build_admission(builder *b)
     const pfaff__node *change = project(b, copy_of_y(b), PFAFF__ZERO);
     pfaff__node sound = and_at_most(b, PFAFF__ONE, number(b, DBL_MIN), change[2 * s->n]);
     sound = and_at_most(b, sound, number(b, 1e-12), change[2 * s->n + 1]);
+    sound = and_finite(b, sound, change, 2 * s->n);
     for (size_t first = 0; first <= s->n; first += s->n)
         sound = and_at_most(b, sound, largest(b, change + first, s->n),
                             pfaff__scale(&b->g, 1e-14, largest(b, b->y + first, s->n)));

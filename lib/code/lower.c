@@ -53,9 +53,24 @@ static uint32_t lower_sum(lowering *l, pfaff__cell cell, uint32_t a, uint32_t b)
 static uint32_t lower_select(lowering *l, uint32_t condition, uint32_t then, uint32_t otherwise)
 {
     pfaff__instruction test = l->p.code.at[condition];
-    if (test.action == DO_CHOOSE && test.operand[2] == CONSTANT_ONE && test.operand[3] == CONSTANT_ZERO)
-        return choose(l, test.detail, test.operand[0], test.operand[1], then, otherwise);
-    return choose(l, X86_IF_UNEQUAL, condition, CONSTANT_ZERO, then, otherwise);
+    if (test.action != DO_CHOOSE || test.operand[2] != CONSTANT_ONE || test.operand[3] != CONSTANT_ZERO)
+        return choose(l, X86_IF_UNEQUAL, condition, CONSTANT_ZERO, then, otherwise);
+    uint32_t a = test.operand[0], b = test.operand[1];
+    if (test.detail == X86_IF_LESS && ((then == a && otherwise == b) || (then == b && otherwise == a)))
+        return pfaff__binary(&l->p, then == a ? DO_MIN : DO_MAX, then, otherwise);
+    return choose(l, test.detail, a, b, then, otherwise);
+}
+
+/* Only the sign of a zero can differ. */
+static uint32_t lower_negation(lowering *l, uint32_t slot, uint32_t a)
+{
+    pfaff__instruction in = l->p.code.at[a];
+    if (l->readers[slot] == 1 && in.action == DO_SUB)
+        return pfaff__binary(&l->p, DO_SUB, in.operand[1], in.operand[0]);
+    if (l->readers[slot] == 1 && in.action == DO_FUSED)
+        return pfaff__fused(&l->p, in.detail ^ (X86_MINUS_PRODUCT | X86_MINUS_ADDEND), in.operand[0],
+                            in.operand[1], in.operand[2]);
+    return pfaff__binary(&l->p, DO_XOR, a, CONSTANT_SIGN_BIT);
 }
 
 static uint32_t lower_operation(lowering *l, uint32_t slot)
@@ -65,7 +80,7 @@ static uint32_t lower_operation(lowering *l, uint32_t slot)
     uint32_t a = value_of(l, cell.a), b = value_of(l, cell.b), c = value_of(l, cell.c);
     /* clang-format off */
     switch (cell.op) {
-    case OP_NEG: return pfaff__binary(p, DO_XOR, a, CONSTANT_SIGN_BIT);
+    case OP_NEG: return lower_negation(l, cell.a, a);
     case OP_ABS: return pfaff__binary(p, DO_AND, a, CONSTANT_OTHER_BITS);
     case OP_SQRT: return pfaff__instruct(p, (pfaff__instruction){DO_SQRT, 0, 1, .operand = {a}});
     case OP_ADD: case OP_SUB: return lower_sum(l, cell, a, b);

@@ -6,11 +6,19 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+enum { X86_WINDOWS = 9, X86_MISSES = 16 };
+
 typedef struct {
     pfaff__heap *heap;
     unsigned lanes;
     bool has_avx512;
     PFAFF__LIST(uint8_t) bytes;
+
+    /* Long code runs as fast as it can be fetched. There, spare general registers point to the windows of
+     * memory in use, which shortens the offsets. A window is named by its base and its number. */
+    bool has_windows;
+    uint32_t window[X86_WINDOWS], missed[X86_MISSES];
+    size_t used_at[X86_WINDOWS], misses;
 } pfaff__x86;
 
 /* The four arguments of generated code, kept in registers that calls preserve, and the constants before it. */

@@ -7,8 +7,9 @@
 /* Beyond this many operations a whole step would crowd the instruction cache, and a loop costs little anyway.
  */
 enum { LONGEST_STEP = 6000 };
-/* Beyond so many products the table of a series outgrows the cache, and the default method goes without. */
-enum { MOST_PAIRS = 30000 };
+/* Past the first of these, a series gains too little over a fast path to be worth its making; past the second,
+ * the table of its products outgrows the cache. The default method then goes without. */
+enum { MOST_PAIRS = 1000, MOST_PIVOTED_PAIRS = 30000 };
 
 typedef struct {
     pfaff_integrator *run;
@@ -16,6 +17,8 @@ typedef struct {
     pfaff__job job;
     pfaff__code *code;
     pfaff__workshop shop;
+    pfaff__heap
+        graphs; /* given back before the tapes are compiled, which halves the most that is held at once */
 } generation;
 
 static void drop_pages(pfaff__code *code)
@@ -49,12 +52,18 @@ static void compile(generation *work, const pfaff__tape *tape, pfaff__native *na
     }
 }
 
+static void copy_graph(generation *work, pfaff__graph *g)
+{
+    pfaff__heap_release(&work->graphs, work->job.host);
+    pfaff__graph_copy(g, &work->graphs, &work->run->system->graph);
+}
+
 static void add_fast_path(generation *work, pfaff__graph *g, pfaff__fast_path path, const pfaff__node *nodes,
                           size_t count)
 {
     pfaff__variant *variant = &work->code->variants[work->code->variant_count];
     variant->tape[path] = pfaff__tape_record(g, &work->code->heap, &work->run->system->layout, nodes, count);
-    compile(work, &variant->tape[path], &variant->fast[path]);
+
     variant->work_at[path] = work->shop.work_length;
     work->shop.work_length += pfaff__tape_work(&variant->tape[path]);
 }
@@ -76,7 +85,11 @@ static void add_series(generation *work, pfaff__graph *g, pfaff__variant *varian
                                   .feedback = run->feeds_back,
                                   .written_order =
                                       getenv("ORDER") ? (size_t)atoi(getenv("ORDER")) : PFAFF__WRITTEN_ORDER,
-                                  .most_pairs = run->method == PFAFF_METHOD_TAYLOR ? SIZE_MAX : MOST_PAIRS};
+                                  .most_pairs = run->method == PFAFF_METHOD_TAYLOR ? SIZE_MAX
+                                                : fusion                           ? MOST_PAIRS
+                                                                                   : MOST_PIVOTED_PAIRS};
+    if (run->system->n > task.most_pairs)
+        return;
     const char *obstacle = pfaff__make_expansion(&variant->series, &work->shop, g, &task);
     if (obstacle && run->method == PFAFF_METHOD_TAYLOR)
         work->code->series_note = obstacle;
@@ -93,7 +106,7 @@ static void add_pivoted_series(generation *work)
         (regime->rank < regime->holding && pfaff__feels_sharing(&s->graph, s, regime->mode)))
         return;
     pfaff__graph g;
-    pfaff__graph_copy(&g, &work->job.scratch, &s->graph);
+    copy_graph(work, &g);
     variant->mode = memcpy(PFAFF__NEW(&work->code->heap, uint8_t, s->m), regime->mode, s->m);
     variant->rank = regime->rank;
     add_series(work, &g, variant, NULL);
@@ -107,7 +120,7 @@ static const char *add_variant(generation *work, const uint8_t *mode, const doub
     pfaff__variant *variant = &work->code->variants[work->code->variant_count];
     pfaff__graph g;
     pfaff__fusion fusion;
-    pfaff__graph_copy(&g, &work->job.scratch, &s->graph);
+    copy_graph(work, &g);
     const char *obstacle = pfaff__fuse(&g, &run->solver, mode, spares, work->y, run->feeds_back, &fusion);
     if (obstacle)
         return obstacle;
@@ -116,7 +129,8 @@ static const char *add_variant(generation *work, const uint8_t *mode, const doub
     variant->has_spares = fusion.has_spares;
     if (spares)
         variant->spares = memcpy(PFAFF__NEW(&work->code->heap, double, s->m), spares, s->m * sizeof *spares);
-    add_fast_path(work, &g, FAST_MOTION, fusion.motion, s->ny + 1 + s->m + pfaff__reading_count(s, false));
+    add_fast_path(work, &g, FAST_MOTION, fusion.motion + s->n,
+                  s->ny - s->n + 1 + s->m + pfaff__reading_count(s, false));
     add_fast_path(work, &g, FAST_CORRECTION, fusion.correction, fusion.rank ? 2 * s->n + 2 : 0);
     const pfaff__tableau *tableau = pfaff__tableau_of(run->method);
     pfaff__nodes stand_ins = spares ? pfaff__fuse_stand_ins(&g, s, mode, &fusion) : (pfaff__nodes){0};
@@ -132,6 +146,9 @@ static const char *add_variant(generation *work, const uint8_t *mode, const doub
     }
     if (wants_series(work) && !fusion.factors.has_spares)
         add_series(work, &g, variant, &fusion);
+    pfaff__heap_release(&work->graphs, work->job.host);
+    for (unsigned path = 0; path < FAST_PATHS; path++)
+        compile(work, &variant->tape[path], &variant->fast[path]);
     work->code->variant_count++;
     return NULL;
 }
@@ -161,7 +178,7 @@ static void add_momenta(generation *work)
     const pfaff_system *s = work->run->system;
     pfaff__code *code = work->code;
     pfaff__graph g;
-    pfaff__graph_copy(&g, &work->job.scratch, &s->graph);
+    copy_graph(work, &g);
     code->momentum_tape =
         pfaff__tape_record(&g, &code->heap, &s->layout, pfaff__momentum_nodes(&g, s), 2 * s->n);
     compile(work, &code->momentum_tape, &code->momenta);
@@ -184,6 +201,20 @@ static const pfaff__variant *find_variant(const pfaff__code *code, const pfaff_i
     return NULL;
 }
 
+/* Where one fast path serves the whole run, these are only for its rows of output, which take longer to write
+ * than to interpret. */
+static void compile_programs(generation *work)
+{
+    const pfaff_integrator *run = work->run;
+    const pfaff_system *s = run->system;
+    const pfaff__variant *variant = find_variant(work->code, run, false);
+    bool are_rare = variant && !variant->has_spares && !s->contacts.count && run->method != PFAFF_METHOD_RATTLE;
+    for (unsigned p = PROGRAM_INERTIA; p < PROGRAMS; p++) {
+        if (!are_rare || s->tape[p].length <= LONGEST_STEP)
+            compile(work, &s->tape[p], &work->code->programs[p]);
+    }
+}
+
 static void generate(void *argument)
 {
     generation *work = argument;
@@ -199,12 +230,9 @@ static void generate(void *argument)
     pfaff__make_room_for_radau(run);
     if (run->method == PFAFF_METHOD_RATTLE)
         add_momenta(work);
-    if (code->is_native) {
-        for (unsigned p = PROGRAM_INERTIA; p < PROGRAMS; p++)
-            compile(work, &run->system->tape[p], &code->programs[p]);
-        if (code->is_native && !run->is_moreau)
-            add_variants(work);
-    }
+    if (code->is_native && !run->is_moreau)
+        add_variants(work);
+    compile_programs(work);
     if (!find_variant(code, run, false) && wants_series(work) &&
         code->is_native == (work->shop.target.lanes > 0))
         add_pivoted_series(work);
@@ -269,9 +297,10 @@ pfaff_status pfaff__generate(pfaff_integrator *run, const double *y)
         return pfaff__fail(&run->trouble, PFAFF_E_MEMORY, "out of memory");
     memset(work.code, 0, sizeof *work.code);
     atomic_init(&work.code->owners, 1);
-    run->heap.job = work.code->heap.job = &work.job;
+    run->heap.job = work.code->heap.job = work.graphs.job = &work.job;
     pfaff_status status = pfaff__protect(&work.job, generate, &work);
     run->heap.job = work.code->heap.job = NULL;
+    pfaff__heap_release(&work.graphs, &run->host);
     pfaff__code_release(status == PFAFF_OK ? run->code : work.code, &run->host);
     if (status != PFAFF_OK)
         return status;

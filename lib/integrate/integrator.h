@@ -9,7 +9,7 @@
 #include "integrate/taylor.h"
 
 typedef enum {
-    FAST_MOTION,     /* see pfaff__fusion */
+    FAST_MOTION,     /* see pfaff__fusion; but it leaves out the velocities */
     FAST_CORRECTION, /* likewise */
     FAST_STEP,       /* all the stages of a step: see pfaff__step_nodes */
     FAST_SOLVE,      /* see pfaff__fuse_solve */
@@ -243,6 +243,8 @@ pfaff_status pfaff__solution_at(pfaff_integrator *run, double t, const double *y
 pfaff_status pfaff__project(pfaff_integrator *run, double t, double *y);
 bool pfaff__run_fast(pfaff_integrator *run, pfaff__fast_path path, const double *y, double *out,
                      size_t margin_at);
+/* Leaves the motion in the fast results, from the accelerations on. Returns false if LAPACK must do it. */
+bool pfaff__move_fast(pfaff_integrator *run, const double *y);
 /* As pfaff__back_substitute, with the matrix at y. Returns false, and leaves x, if LAPACK must do it. */
 bool pfaff__solve_fast(pfaff_integrator *run, const double *y, double *x);
 

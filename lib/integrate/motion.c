@@ -29,13 +29,18 @@ bool pfaff__solve_fast(pfaff_integrator *run, const double *y, double *x)
     return true;
 }
 
+bool pfaff__move_fast(pfaff_integrator *run, const double *y)
+{
+    size_t n = run->system->n, count = run->system->ny - n;
+    return pfaff__run_fast(run, FAST_MOTION, y, run->fast_results + n, count) &&
+           pfaff__finite(run->fast_results + n, count);
+}
+
 static bool move_fast(pfaff_integrator *run, double t, const double *y)
 {
-    const pfaff_system *s = run->system;
     run->equations.setting[0] = t;
     run->evaluations++;
-    return pfaff__run_fast(run, FAST_MOTION, y, run->fast_results, s->ny) &&
-           pfaff__finite(run->fast_results, s->ny + 1 + s->m);
+    return pfaff__move_fast(run, y);
 }
 
 /* A branch such as x^1.5 may have no values past its kink, and there the other branch has to do. */
@@ -59,7 +64,9 @@ pfaff_status pfaff__rate_at(pfaff_integrator *run, double t, const double *y, do
         pfaff_status status = solve_slowly(run, y, rate);
         return status == PFAFF_OK ? pfaff__take_readings(&run->solver, y, pfaff__fresh_readings(run)) : status;
     }
-    memcpy(rate, run->fast_results, run->system->ny * sizeof *rate);
+    size_t n = run->system->n;
+    memcpy(rate, y + n, n * sizeof *rate);
+    memcpy(rate + n, run->fast_results + n, (run->system->ny - n) * sizeof *rate);
     return PFAFF_OK;
 }
 
@@ -84,7 +91,7 @@ pfaff_status pfaff__solution_at(pfaff_integrator *run, double t, const double *y
         return pfaff__look_across(run, t, y, WANTED_SOLUTION, solution);
     double damping = gains[CONTROL_DAMPING], stiffness = gains[CONTROL_STIFFNESS];
     gains[CONTROL_DAMPING] = gains[CONTROL_STIFFNESS] = 0;
-    bool is_solved = move_fast(run, t, y);
+    bool is_solved = move_fast(run, t, y) && pfaff__finite(run->fast_results + s->ny + 1, s->m);
     if (is_solved) {
         memcpy(solution, run->fast_results + s->n, s->n * sizeof *solution);
         memcpy(solution + s->n, run->fast_results + s->ny + 1, s->m * sizeof *solution);

@@ -151,7 +151,6 @@ static pfaff_status find_state(pfaff_integrator *run, double t, double *y, doubl
 /* The reference solver has the last word on whether a state is sound. */
 static pfaff_status approve(pfaff_integrator *run, double t, double *y, bool may_generate)
 {
-    const pfaff_system *s = run->system;
     double *gains = pfaff__setting(&run->equations, VAR_CONTROL);
     gains[CONTROL_DAMPING] = gains[CONTROL_STIFFNESS] = 0;
     pfaff_status status = pfaff__decide_rank(&run->solver, y);
@@ -162,9 +161,7 @@ static pfaff_status approve(pfaff_integrator *run, double t, double *y, bool may
         pfaff__choose_spares(run, y, true);
     if (status != PFAFF_OK || (run->code && (!may_generate || run->is_moreau || run->solver.regime.sliding)))
         return status;
-    bool sound = pfaff__run_fast(run, FAST_MOTION, y, run->fast_results, s->ny) &&
-                 pfaff__finite(run->fast_results, s->ny);
-    return sound ? PFAFF_OK : pfaff__generate(run, y);
+    return pfaff__move_fast(run, y) ? PFAFF_OK : pfaff__generate(run, y);
 }
 
 /* What a new start must not take over from the run before it. */

@@ -14,9 +14,10 @@ typedef struct {
 
 typedef struct {
     PFAFF__LIST(entry) entries; /* off the diagonal; those of eliminated unknowns linger */
-    pfaff__node diagonal, gain; /* the gain is the diagonal's size with nothing taken away */
-    uint32_t degree, waiting;   /* for a multiplier, the coordinates that must go first */
-    uint32_t position;          /* scratch: 1 + its place in the list that is being worked on */
+    pfaff__node diagonal, gain,
+        loss;                 /* the first is the sum of the others: what adds to its size, and what does not */
+    uint32_t degree, waiting; /* for a multiplier, the coordinates that must go first */
+    uint32_t position;        /* scratch: 1 + its place in the list that is being worked on */
     bool gone, lost, blocks;
 } vertex;
 
@@ -70,7 +71,7 @@ static void load(matrix *k, const pfaff__pattern *pattern, const pfaff__node *va
         for (size_t at = pattern->first.at[row], i = offset + row; at < pattern->first.at[row + 1]; at++) {
             size_t j = pattern->column.at[at];
             if (i == j) {
-                k->v[i].diagonal = values[at];
+                k->v[i].diagonal = k->v[i].gain = values[at];
             } else if (values[at] != PFAFF__ZERO) {
                 connect(k, i, j, values[at]);
                 connect(k, j, i, values[at]);
@@ -155,14 +156,11 @@ static bool finish_pivot(matrix *k, const pfaff__pivot *pivot)
     for (size_t r = pivot->first; r < pivot->last; r++) {
         size_t row = k->f->links.at[r].row;
         vertex *own = &k->v[row];
-        pfaff__node change = taken(k, r, r);
-        own->diagonal = pfaff__sub(k->g, own->diagonal, change);
-        if (pivot->kind != PIVOT_SINGLE)
-            own->gain = own->diagonal;
-        else if ((row < k->n) == (pivot->unknown[0] < k->n))
-            own->lost = true;
-        else
-            own->gain = own->lost ? pfaff__sub(k->g, own->gain, change) : own->diagonal;
+        pfaff__node *part =
+            pivot->kind == PIVOT_SINGLE && (row < k->n) == (pivot->unknown[0] < k->n) ? &own->loss : &own->gain;
+        *part = pfaff__sub(k->g, *part, taken(k, r, r));
+        own->diagonal = pfaff__add(k->g, own->gain, own->loss);
+        own->lost |= part == &own->loss;
         if (count > 1)
             update_row(k, pivot, r);
     }
@@ -189,9 +187,15 @@ static const entry *constant_entry(matrix *k, const vertex *row)
     return best;
 }
 
+/* One instruction, unlike a minimum that keeps a NaN. A pivot that is NaN shows in the results. */
+static pfaff__node least_of(matrix *k, pfaff__node a, pfaff__node b)
+{
+    return pfaff__select(k->g, pfaff__make(k->g, OP_LESS, a, b, 0), a, b);
+}
+
 static void narrow_margin(matrix *k, pfaff__node spare)
 {
-    k->f->margin = k->f->margin == PFAFF__ONE ? spare : pfaff__make(k->g, OP_MIN, k->f->margin, spare, 0);
+    k->f->margin = k->f->margin == PFAFF__ONE ? spare : least_of(k, k->f->margin, spare);
 }
 
 static bool eliminate_by_hand(matrix *k)
@@ -305,8 +309,8 @@ static void note_regularity(matrix *k, size_t unknown)
     pfaff__node share = pfaff__scale(k->g, usual > 1e-24 ? -1 / usual : -1, own->diagonal),
                 before = k->f->regularity;
     share = unless_spare(k, unknown, PFAFF__ONE, share);
-    k->f->regularity = k->size - k->n <= MOST_FACTORS ? pfaff__mul(k->g, before, share)
-                                                      : pfaff__make(k->g, OP_MIN, before, share, 0);
+    k->f->regularity =
+        k->size - k->n <= MOST_FACTORS ? pfaff__mul(k->g, before, share) : least_of(k, before, share);
 }
 
 /* Adds a pivot to the margin, and tells whether it is sound now. */
@@ -337,7 +341,6 @@ static const char *eliminate_by_degree(matrix *k)
     pfaff__nodes *waiters = PFAFF__NEW(k->heap, pfaff__nodes, k->n);
     for (size_t i = k->size; i-- > 0;) {
         vertex *own = &k->v[i];
-        own->gain = own->diagonal;
         for (size_t at = 0; at < own->entries.count && i >= k->n && !own->gone; at++) {
             size_t j = own->entries.at[at].column;
             if (!k->v[j].gone) {
