@@ -5,7 +5,7 @@
 
 /* Four square roots give the step. Lanes are limited by work and not by waiting, which favours a lower order.
  */
-enum { ORDER = 16, MOST_PAIRS = 1000, MOST_VARIABLES = 400 };
+enum { ORDER = 16, MOST_PAIRS = 1000, MOST_WRITTEN = 160, MOST_VARIABLES = 400 };
 
 typedef struct {
     pfaff__lanes *l;
@@ -401,7 +401,7 @@ void pfaff__make_lanes(pfaff__lanes *l, pfaff__job *job, pfaff__heap *heap, pfaf
     if (width == 1 || !suits_lanes(run))
         return;
     pfaff__graph_copy(&b.g, &job->scratch, &s->graph);
-    pfaff__expansion_task task = {s, run->variant->mode, &b.fusion, false, ORDER, MOST_PAIRS};
+    pfaff__expansion_task task = {s, run->variant->mode, &b.fusion, false, MOST_PAIRS, MOST_WRITTEN, ORDER};
     if (pfaff__fuse(&b.g, &run->solver, task.mode, NULL, run->y, false, &b.fusion) ||
         pfaff__make_expansion(&l->series, &b.shop, &b.g, &task))
         return;

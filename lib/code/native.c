@@ -2,9 +2,8 @@
 #include "code/registers.h"
 #include "expr/arithmetic.h"
 
-#include <stdlib.h>
 /* Past this, the cache of decoded instructions is too small, and short encodings beat more registers. */
-enum { LONG_CODE = 3000 };
+enum { LONG_CODE = 8000 };
 
 typedef struct {
     const pfaff__tape *tape;
@@ -172,9 +171,8 @@ pfaff__native pfaff__native_compile(pfaff__job *job, const pfaff__tape *tape, pf
                  .p = pfaff__lower(heap, tape, target),
                  .x = {.heap = heap, .lanes = target.lanes, .has_avx512 = target.has_avx512}};
     pfaff__nodes order = pfaff__schedule(&e.p);
-    e.x.has_windows =
-        target.lanes == 1 && order.count > (getenv("LONG") ? (size_t)atoi(getenv("LONG")) : LONG_CODE);
-    e.x.has_avx512 &= !e.x.has_windows || getenv("WIDE");
+    e.x.has_windows = target.lanes == 1 && order.count > LONG_CODE;
+    e.x.has_avx512 &= !e.x.has_windows;
     pfaff__registers_init(&e.r, &e.x, &e.p, tape->fixed);
     find_next_uses(&e, &order);
     PFAFF__RESERVE(heap, e.x.bytes, 14 * order.count + 1024);

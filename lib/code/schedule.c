@@ -2,12 +2,10 @@
  * fill the processor's queues with work that must wait. So each instruction is given the cycle in which a
  * machine with a longer view would start it, and they are sorted by that. */
 #include "code/program.h"
-#include <stdlib.h>
 #include <string.h>
 
 /* The view is short, since whatever is started early holds a register. */
-enum { ISSUED = 3 };
-static size_t VIEW = 40;
+enum { ISSUED = 3, VIEW = 64 };
 
 static uint32_t latency_of(unsigned action)
 {
@@ -35,8 +33,7 @@ static size_t mark_needed(const pfaff__program_text *p, uint32_t *marks)
 
 pfaff__nodes pfaff__schedule(const pfaff__program_text *p)
 {
-    if (getenv("VIEW"))
-        VIEW = (size_t)atoi(getenv("VIEW"));
+
     uint32_t *cycle = pfaff__take_raw(p->heap, p->code.count, sizeof *cycle), earliest = 1;
     pfaff__nodes order = {.count = mark_needed(p, cycle)}, started = {0}; /* how many in each cycle */
     order.at = pfaff__take_raw(p->heap, order.count, sizeof *order.at);

@@ -1,15 +1,15 @@
 /* Which of the explicit methods takes the next step: the one that gets further for its work. Work is counted
  * and never timed, so that a run can be repeated. Lengths are measured, by trying both now and then. */
 #include "integrate/integrator.h"
-#include <string.h>
 
-enum { FIRST_CONTEST = 6, LONGEST_WAIT = 256 };
+enum { FIRST_CONTEST = 32, LONGEST_WAIT = 256 }; /* in steps */
 
-#define USUAL_ADVANTAGE 3.0
+/* A series is never rejected, and its error is mostly the smaller. */
+#define HEAD_START 1.25
 
 static double advantage_of(const pfaff_integrator *run)
 {
-    return run->control.series.advantage > 0 ? run->control.series.advantage : USUAL_ADVANTAGE;
+    return run->control.series.advantage > 0 ? run->control.series.advantage : run->series_cost.usual_advantage;
 }
 
 /* Of a step by series, in steps of rk8. The weights are fitted to the times of the examples. */
@@ -33,7 +33,7 @@ static void hold_contest(pfaff_integrator *run)
 {
     pfaff__series_control *s = &run->control.series;
     double explicit = run->control.next, length = s->length;
-    s->contest_due = run->steps + (3 * run->steps < LONGEST_WAIT ? 3 * run->steps : LONGEST_WAIT);
+    s->contest_due = run->steps + (run->steps < LONGEST_WAIT ? run->steps : LONGEST_WAIT);
     if (run->tableau == &pfaff__taylor) {
         length = pfaff__expand_here(run, pfaff__smaller(length, run->control.next));
         explicit = isfinite(length) && length > 0 ? pfaff__try_rk8(run, length / advantage_of(run)) : NAN;
@@ -41,7 +41,7 @@ static void hold_contest(pfaff_integrator *run)
         length = pfaff__expand_here(run, explicit * advantage_of(run));
     }
     if (length > 0 && explicit > 0) {
-        double found = pfaff__smaller(length / explicit, 4 * USUAL_ADVANTAGE);
+        double found = pfaff__smaller(length / explicit, 4 * run->series_cost.usual_advantage);
         s->advantage = sqrt(found * advantage_of(run));
     }
 }
@@ -51,17 +51,19 @@ bool pfaff__prefers_series(pfaff_integrator *run, double room)
     const pfaff__series_control *s = &run->control.series;
     if (!run->series || run->steps < s->resumes || run->passage.is_near || run->tableau == &pfaff__radau)
         return false;
+    if (run->series_cost.of != run->series || run->series_cost.tolerance != run->tolerance)
+        run->series_cost =
+            (pfaff__series_cost){run->series, run->tolerance, series_cost(run),
+                                 2.3 * pow(1e-9 / run->tolerance, 0.1)}; /* as among the examples */
     if (run->method == PFAFF_METHOD_TAYLOR)
         return true;
-    if (run->series_cost.of != run->series || run->series_cost.tolerance != run->tolerance)
-        run->series_cost = (pfaff__series_cost){run->series, run->tolerance, series_cost(run)};
     bool was_series = run->tableau == &pfaff__taylor;
     double explicit = was_series ? s->length / advantage_of(run) : run->control.next;
     if (room <= explicit * run->series_cost.steps)
         return false;
     if (run->steps >= s->contest_due && run->steps >= FIRST_CONTEST)
         hold_contest(run);
-    return advantage_of(run) > run->series_cost.steps;
+    return HEAD_START * advantage_of(run) > run->series_cost.steps;
 }
 
 void pfaff__take_series(pfaff_integrator *run, bool series)

@@ -1,7 +1,7 @@
 /* Generates a run's machine code. */
 #include "integrate/integrator.h"
 #include "solve/fuse.h"
-#include <stdlib.h>
+
 #include <string.h>
 
 /* Beyond this many operations a whole step would crowd the instruction cache, and a loop costs little anyway.
@@ -10,6 +10,9 @@ enum { LONGEST_STEP = 6000 };
 /* Past the first of these, a series gains too little over a fast path to be worth its making; past the second,
  * the table of its products outgrows the cache. The default method then goes without. */
 enum { MOST_PAIRS = 1000, MOST_PIVOTED_PAIRS = 30000 };
+
+/* Past this, histories are better summed as vectors than written out. */
+enum { MOST_WRITTEN = 6 };
 
 typedef struct {
     pfaff_integrator *run;
@@ -83,8 +86,8 @@ static void add_series(generation *work, pfaff__graph *g, pfaff__variant *varian
                                   .mode = fusion ? fusion->used : variant->mode,
                                   .fusion = fusion,
                                   .feedback = run->feeds_back,
-                                  .written_order =
-                                      getenv("ORDER") ? (size_t)atoi(getenv("ORDER")) : PFAFF__WRITTEN_ORDER,
+                                  .most_written = MOST_WRITTEN,
+                                  .written_order = PFAFF__WRITTEN_ORDER,
                                   .most_pairs = run->method == PFAFF_METHOD_TAYLOR ? SIZE_MAX
                                                 : fusion                           ? MOST_PAIRS
                                                                                    : MOST_PIVOTED_PAIRS};

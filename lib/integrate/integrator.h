@@ -91,10 +91,11 @@ typedef struct {
     pfaff__series_control series;
 } pfaff__control;
 
-/* What a step by series costs in steps of rk8, as last worked out. */
+/* What a step by series costs in steps of rk8, and how many times as long it tends to be; as last worked out.
+ */
 typedef struct {
     const pfaff__expansion *of;
-    double tolerance, steps;
+    double tolerance, steps, usual_advantage;
 } pfaff__series_cost;
 
 struct pfaff_integrator {

@@ -66,21 +66,23 @@ static void switch_to(pfaff_integrator *run, const pfaff__tableau *tableau)
     run->control.noise_expires = 0;
 }
 
-/* A series reaches about (tolerance order!)^(1/order) on a motion that is not stiff, and is stable to about
- * order/e + 1. Near that limit rk8 does as well, and takes over the watch. */
+static uint64_t longer_wait(pfaff__stiffness *s)
+{
+    return s->interval = s->interval < LATEST_REVIEW ? 2 * s->interval + FIRST_REVIEW : s->interval;
+}
+
+/* A series is stable up to about order/e + 1. Near that limit rk8 does as well, and takes over the watch. */
 static uint64_t review_series(pfaff_integrator *run, double h)
 {
     pfaff__stiffness *s = &run->control.stiffness;
-    double order = (double)run->series_order, stable = order / exp(1) + 1, reach = fastest_rate(run, h) * h;
-    bool is_strained = reach > stable * (0.35 + 0.65 * pow(run->tolerance, 1 / order));
+    bool is_strained = fastest_rate(run, h) * h > 0.8 * ((double)run->series_order / exp(1) + 1);
     if (is_strained && run->method == PFAFF_METHOD_AUTO) {
         pfaff__shun_series(run, LATEST_REVIEW);
         return SECOND_LOOK;
     }
-    if (reach > 0.85 * stable && isnan(run->stiff_since))
+    if (is_strained && isnan(run->stiff_since))
         run->stiff_since = run->t;
-    s->interval = s->interval < LATEST_REVIEW ? 2 * s->interval + FIRST_REVIEW : s->interval;
-    return s->interval;
+    return longer_wait(s);
 }
 
 /* Returns the steps until the next look. One look alone may have caught a passing moment. */
@@ -101,8 +103,7 @@ static uint64_t review_explicit(pfaff_integrator *run, double h)
         s->saved = 0;
         return IMPLICIT_REVIEW;
     }
-    s->interval = s->interval < LATEST_REVIEW ? 2 * s->interval + FIRST_REVIEW : s->interval;
-    return s->interval;
+    return longer_wait(s);
 }
 
 /* What it has saved carries the implicit method through a fast spell. After a try that saved nothing, the wait

@@ -2,7 +2,7 @@
  * Zou). Sizes are those of control.c. Positions need no control of their own, being integrals of the
  * velocities. */
 #include "integrate/integrator.h"
-#include <stdlib.h>
+
 #include <string.h>
 
 /* The polynomials' slopes at the end take the place of an estimate. */
@@ -18,10 +18,7 @@ static int exponent_of(double value)
 /* Histories cost little as vectors, so the best order is well above Jorba and Zou's. */
 size_t pfaff__series_order(const pfaff__expansion *x, double tolerance)
 {
-    static int extra = -99;
-    if (extra == -99)
-        extra = getenv("EXTRA") ? atoi(getenv("EXTRA")) : 0;
-    size_t order = (size_t)(6 + extra - exponent_of(tolerance) / 2);
+    size_t order = 2 * (size_t)(4 - exponent_of(tolerance) / 4); /* an odd one lets the energy drift sooner */
     return x->written_order ? x->written_order : order < PFAFF__HIGHEST_ORDER ? order : PFAFF__HIGHEST_ORDER;
 }
 

@@ -5,7 +5,7 @@
 #include "solve/expansion.h"
 
 /* The order of small models, whose stages are written out. */
-enum { PFAFF__WRITTEN_ORDER = 20 };
+enum { PFAFF__WRITTEN_ORDER = 24 };
 
 /* All zeros is a fresh start. */
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
 } pfaff__foresight;
 
 /* The share of the tolerance that the last terms may take. With it the errors are about those of rk8. */
-#define PFAFF__LAST_TERMS 1.0
+#define PFAFF__LAST_TERMS 0.25
 
 /* taylor.c */
 size_t pfaff__series_order(const pfaff__expansion *x, double tolerance);

@@ -29,7 +29,7 @@ void pfaff__expand(const pfaff__expansion *x, pfaff__solver *solver, const doubl
     pfaff__columns pairs = pfaff__columns_of(x, block, 0, x->pairs);
     for (size_t k = 1; k < order; k++) {
         double *row = table + k * pairs.stride;
-        pfaff__convolve(&pairs, k, frame);
+        pfaff__convolve(&pairs, k, x->longest_lead, frame);
         if (!x->is_fused) {
             double *unknowns = pfaff__expansion_place(x, block, x->unknowns);
             pfaff__routine_run(&x->residual, row, unknowns, frame, block);

@@ -1,11 +1,8 @@
 /* Generating an expansion. Order 0 is built in the system's graph. The stages have a graph of their own, in
  * which all of order 0 counts as parameters, so that what depends on it alone is worked out once in a step. */
 #include "solve/watches.h"
-#include <stdlib.h>
-#include <string.h>
 
-/* Beyond so many products, histories are better summed as vectors than written out. */
-static size_t MOST_WRITTEN = 6;
+#include <string.h>
 
 /* A column of the table that takes a node's coefficients, in rows that lag behind their orders. */
 typedef struct {
@@ -63,6 +60,8 @@ static void lay_out_table(builder *b)
     for (size_t i = 0; i < r->pairs.count && !x->written_order; i++) {
         shelve(b, r->pairs.at[i].right, x->pairs + i, r->pairs.at[i].lead, r->pairs.at[i].is_ahead);
         shelve(b, r->pairs.at[i].left, i, 0, false);
+        size_t lead = (size_t)r->pairs.at[i].lead + r->pairs.at[i].is_ahead;
+        x->longest_lead = lead > x->longest_lead ? lead : x->longest_lead;
     }
     x->state_column = x->written_order ? 0 : 2 * x->pairs + FACTORS;
     x->watch_column = x->state_column + pfaff__whole_vectors(s->ny);
@@ -83,7 +82,7 @@ static void lay_out_table(builder *b)
                 (x->written_order ? 0 : 8); /* odd in cache lines, so that rows spread over the sets */
     x->frame =
         (PFAFF__ROWS_BEFORE + (x->written_order ? x->written_order : PFAFF__HIGHEST_ORDER) + 2) * x->stride;
-    x->margin = x->frame + x->pairs;
+    x->margin = x->frame + 2 * x->pairs;
     x->bounds = x->margin + 1;
     x->unknowns = x->bounds + pfaff__whole_vectors(x->watches);
     x->length = x->unknowns + (x->is_fused ? 0 : s->n + s->m);
@@ -138,7 +137,11 @@ static void build_start(builder *b)
     b->start.multipliers = solution + s->n;
     for (b->start.k = -1; b->start.k <= 0; b->start.k++)
         pfaff__build_stage(&b->start);
-    put(b, &b->of_start, b->task->fusion ? b->task->fusion->factors.margin : PFAFF__ONE, b->x->margin);
+    put(b, &b->of_start,
+        !b->task->fusion      ? PFAFF__ONE
+        : b->agenda.is_direct ? b->task->fusion->motion[s->ny]
+                              : b->task->fusion->factors.margin,
+        b->x->margin);
     for (const shelf *on = b->shelves.at; on < b->shelves.at + b->shelves.count; on++) {
         for (size_t order = !on->has_zeroth; order <= lead_of(b, on->node); order++) {
             pfaff__node value = pfaff__coefficient_at(&b->start, on->node, order);
@@ -217,8 +220,9 @@ static pfaff__node *build_stage(builder *b)
     pfaff__build_stage(stage);
     for (size_t i = 0; i < s->n + s->m; i++) {
         right[i] = pfaff__coefficient(stage, b->agenda.roots.at[i], 0);
-        x[i] = b->x->is_fused ? right[i]
-                              : pfaff__variable(stage->g, VAR_CONTROL, b->x->unknowns - b->x->frame + i);
+        x[i] = b->agenda.is_dependent[i] ? PFAFF__ZERO
+               : b->x->is_fused          ? right[i]
+                                : pfaff__variable(stage->g, VAR_CONTROL, b->x->unknowns - b->x->frame + i);
     }
     pfaff__substitute(stage->g, &b->factors, x);
     for (size_t i = s->n; i < s->n + s->m; i++)
@@ -226,6 +230,11 @@ static pfaff__node *build_stage(builder *b)
     stage->accelerations = x;
     stage->multipliers = x + s->n;
     pfaff__build_stage(stage);
+    if (b->agenda.is_direct) {
+        for (size_t i = 0; i < s->n; i++)
+            x[i] = b->agenda.is_dependent[i] ? pfaff__coefficient(stage, b->agenda.roots.at[i], 0) : x[i];
+        pfaff__build_stage(stage);
+    }
     for (const shelf *on = b->shelves.at; on < b->shelves.at + b->shelves.count; on++) {
         unsigned lead = lead_of(b, on->node);
         pfaff__node value = pfaff__coefficient(stage, on->node, lead);
@@ -246,7 +255,7 @@ static void build_stages(builder *b, pfaff__workshop *shop)
     b->stage.recall = recall;
     b->stage.history = history;
     b->stage.factor = factor;
-    if (x->is_fused)
+    if (x->is_fused && !b->agenda.is_direct)
         lift_factors(b);
     for (b->stage.k = 1; (size_t)b->stage.k < x->written_order; b->stage.k++)
         build_stage(b);
@@ -261,15 +270,15 @@ static void build_stages(builder *b, pfaff__workshop *shop)
 const char *pfaff__make_expansion(pfaff__expansion *x, pfaff__workshop *shop, pfaff__graph *g,
                                   const pfaff__expansion_task *task)
 {
-    if (getenv("WRITTEN"))
-        MOST_WRITTEN = (size_t)atoi(getenv("WRITTEN"));
+
     builder b = {.x = x, .task = task, .g = g};
     if (!pfaff__draw_up_agenda(&b.agenda, g, task))
         return "tables have no Taylor series, so rk8 takes the steps";
     if (b.agenda.r.pairs.count > task->most_pairs)
         return "the series would take too much memory";
     const pfaff__recurrences *r = &b.agenda.r;
-    bool is_small = task->fusion && r->pairs.count <= MOST_WRITTEN && r->terms.count <= 16 * MOST_WRITTEN;
+    bool is_small =
+        task->fusion && r->pairs.count <= task->most_written && r->terms.count <= 16 * task->most_written;
     pfaff__watch *watch = PFAFF__NEW(shop->heap, pfaff__watch, b.agenda.watches.count);
     for (size_t i = 0; i < b.agenda.watches.count; i++)
         watch[i] = b.agenda.watches.at[i];

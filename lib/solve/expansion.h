@@ -30,6 +30,7 @@ typedef struct {
     size_t written_order;    /* of the state, if the stages are written out; else 0 */
     size_t lanes, at, length;
     size_t stride, pairs, state_column, watch_column; /* of the table, which comes first */
+    size_t longest_lead;                              /* of a pair, with one more if its left member is ahead */
     size_t frame, margin, bounds, unknowns;           /* the frame begins with the histories */
     const pfaff__watch *watch;
     size_t watches;
@@ -40,8 +41,8 @@ typedef struct {
     const uint8_t *mode;
     const pfaff__fusion *fusion; /* NULL to leave the matrix to a solver */
     bool feedback;
-    size_t written_order; /* for a model small enough */
-    size_t most_pairs;
+    size_t most_pairs, most_written; /* for it to be made at all, and for its stages to be written out */
+    size_t written_order;
 } pfaff__expansion_task;
 
 /* `g` is the fusion's graph, or a copy of the system's. Returns why there is no series, or NULL. */

@@ -1,4 +1,5 @@
 #include "solve/fuse.h"
+#include "solve/condense.h"
 #include "solve/reading.h"
 #include <string.h>
 
@@ -29,11 +30,13 @@ static const pfaff__node *biases(const pfaff_system *s)
     return s->results[PROGRAM_ROWS].at + s->jacobian.column.count;
 }
 
-static pfaff__node *fuse_motion(pfaff__graph *g, const pfaff_system *s, const pfaff__factors *factors,
-                                const uint8_t *mode, bool feedback)
+static pfaff__node *fuse_motion(pfaff__graph *g, const pfaff__equations *e, pfaff__fusion *fusion,
+                                bool feedback)
 {
+    const pfaff_system *s = e->system;
+    const uint8_t *mode = fusion->used;
     size_t n = s->n, m = s->m, readings = pfaff__reading_count(s, false);
-    pfaff__node *x = PFAFF__NEW(g->heap, pfaff__node, n + m),
+    pfaff__node *x = PFAFF__NEW(g->heap, pfaff__node, 2 * (n + m)),
                 *motion = PFAFF__NEW(g->heap, pfaff__node, s->ny + 1 + m + readings);
     memcpy(x, s->results[PROGRAM_INERTIA].at + s->mass.column.count, n * sizeof *x);
     pfaff__node gains[2] = {PFAFF__ZERO, PFAFF__ZERO};
@@ -43,7 +46,10 @@ static pfaff__node *fuse_motion(pfaff__graph *g, const pfaff_system *s, const pf
         pfaff__node errors[2] = {biases(s)[m + k], biases(s)[2 * m + k]};
         x[n + k] = pfaff__neg(g, pfaff__add(g, biases(s)[k], pfaff__dot(g, gains, errors, 2)));
     }
-    pfaff__substitute(g, factors, x);
+    const pfaff__node *right = memcpy(x + n + m, x, (n + m) * sizeof *x);
+    pfaff__substitute(g, &fusion->factors, x);
+    motion[s->ny] = fusion->factors.margin;
+    fusion->is_condensed = !fusion->has_spares && pfaff__condense(g, e, mode, right, x, &motion[s->ny]);
     for (size_t i = 0; i < n; i++) {
         motion[i] = pfaff__variable(g, VAR_VELOCITY, i);
         motion[n + i] = x[i];
@@ -57,7 +63,7 @@ static pfaff__node *fuse_motion(pfaff__graph *g, const pfaff_system *s, const pf
     pfaff__replace(&solution, motion + 2 * n, s->states.count);
     pfaff__reading_nodes(g, s, mode, motion + s->ny + 1 + m);
     pfaff__replace(&solution, motion + s->ny + 1 + m, readings);
-    motion[s->ny] = factors->margin;
+
     return motion;
 }
 
@@ -157,7 +163,7 @@ const char *pfaff__fuse(pfaff__graph *g, const pfaff__solver *solver, const uint
     const char *obstacle = pfaff__eliminate(g, solver->e, used, y, &fusion->factors);
     if (obstacle)
         return obstacle;
-    fusion->motion = fuse_motion(g, s, &fusion->factors, used, feedback);
+    fusion->motion = fuse_motion(g, solver->e, fusion, feedback);
     fusion->correction = fuse_correction(g, s, &fusion->factors);
     return NULL;
 }

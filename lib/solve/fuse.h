@@ -12,6 +12,7 @@ typedef struct {
         *correction; /* the changes of q and q', the margin (as pfaff__solve_correction), the regularity */
     size_t rank;
     bool has_spares;     /* then the multipliers are only one sharing of the load */
+    bool is_condensed;   /* the motion is in closed form, and makes no use of the factors */
     const uint8_t *used; /* the modes, with rows that are left out for good as off */
     pfaff__factors factors;
 } pfaff__fusion;

@@ -1,6 +1,7 @@
 #include "solve/watches.h"
 #include "solve/reading.h"
 #include "system/balance.h"
+#include <string.h>
 
 static void watch(pfaff__agenda *a, pfaff__node node, pfaff__watch what)
 {
@@ -51,6 +52,47 @@ static bool plan(pfaff__agenda *a, const pfaff__expansion_task *task, bool is_le
     return pfaff__plan_series(&a->r, a->roots.at, a->roots.count);
 }
 
+/* A coordinate that a row eliminates costs fewer products through that row, if it has no other such. */
+static void use_rows(pfaff__agenda *a, const pfaff__expansion_task *task)
+{
+    const pfaff_system *s = task->system;
+    const pfaff__factors *f = &task->fusion->factors;
+    size_t pairs = 0;
+    bool *is_eliminated = PFAFF__NEW(a->r.g->heap, bool, s->n);
+    for (; pairs < f->pivots.count && f->pivots.at[pairs].kind == PIVOT_PAIR; pairs++)
+        is_eliminated[f->pivots.at[pairs].unknown[0]] = true;
+    for (const pfaff__pivot *p = f->pivots.at; p < f->pivots.at + pairs; p++) {
+        size_t row = p->unknown[1] - s->n, eliminated = 0, at = 0;
+        for (size_t k = s->jacobian.first.at[row]; k < s->jacobian.first.at[row + 1]; k++) {
+            eliminated += is_eliminated[s->jacobian.column.at[k]];
+            at = s->jacobian.column.at[k] == p->unknown[0] ? k + 1 : at;
+        }
+        a->is_dependent[p->unknown[0]] = eliminated == 1 && at;
+        if (eliminated == 1 && at)
+            a->roots.at[p->unknown[0]] =
+                pfaff__div(a->r.g, pfaff__balance_of_row(a->r.g, s, row, task->feedback),
+                           s->results[PROGRAM_ROWS].at[at - 1]);
+    }
+}
+
+/* Accelerations in closed form need no solving, but give no series of the multipliers. */
+static bool plan_directly(pfaff__agenda *a, const pfaff__expansion_task *task)
+{
+    const pfaff_system *s = task->system;
+    pfaff__graph *g = a->r.g;
+    if (!task->fusion || !task->fusion->is_condensed)
+        return false;
+    for (size_t i = 0; i < s->n; i++)
+        a->roots.at[i] = pfaff__sub(g, task->fusion->motion[s->n + i], pfaff__variable(g, VAR_ACCELERATION, i));
+    use_rows(a, task);
+    bool has_series = pfaff__plan_series(&a->r, a->roots.at, a->roots.count);
+    for (size_t i = 0; i < a->r.terms.count; i++)
+        has_series &= !(pfaff__uses(g, a->r.terms.at[i].node) & USES(VAR_MULTIPLIER));
+    if (!has_series)
+        memset(a->is_dependent, 0, s->n * sizeof *a->is_dependent);
+    return has_series;
+}
+
 bool pfaff__draw_up_agenda(pfaff__agenda *a, pfaff__graph *g, const pfaff__expansion_task *task)
 {
     const pfaff_system *s = task->system;
@@ -63,7 +105,9 @@ bool pfaff__draw_up_agenda(pfaff__agenda *a, pfaff__graph *g, const pfaff__expan
         PFAFF__PUSH(g->heap, a->roots, variable);
     }
     watch_readings(a, task);
-    if (!plan(a, task, true) && !plan(a, task, false))
+    a->is_dependent = PFAFF__NEW(g->heap, bool, s->n + s->m);
+    a->is_direct = plan_directly(a, task);
+    if (!a->is_direct && !plan(a, task, true) && !plan(a, task, false))
         return false;
     for (size_t i = 0; i < a->r.terms.count; i++) {
         pfaff__node node = a->r.terms.at[i].node;

@@ -10,6 +10,8 @@ typedef struct {
     pfaff__nodes roots; /* n + m of the balance, ny of the state, and the watches */
     PFAFF__LIST(pfaff__watch) watches;
     bool has_rough_readings;
+    bool is_direct; /* the balance of a coordinate is what its acceleration lacks, with no matrix to solve */
+    bool *is_dependent; /* by unknown: that holds only once the others are known */
 } pfaff__agenda;
 
 /* Returns false if the motion has no series. */

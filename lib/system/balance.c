@@ -32,14 +32,22 @@ static void add_plain_terms(pfaff__graph *g, const pfaff_system *s, pfaff__node 
     }
 }
 
-static pfaff__node acceleration_of_row(pfaff__graph *g, pfaff__node residual, bool is_holonomic, bool feedback)
+static pfaff__node residual_of(const pfaff_system *s, size_t row)
 {
+    return s->results[PROGRAM_ROWS]
+        .at[s->jacobian.column.count + (s->rows.at[row].kind == PFAFF_HOLONOMIC ? 1 : 2) * s->m + row];
+}
+
+pfaff__node pfaff__balance_of_row(pfaff__graph *g, const pfaff_system *s, size_t row, bool feedback)
+{
+    bool is_holonomic = s->rows.at[row].kind == PFAFF_HOLONOMIC;
+    pfaff__node residual = residual_of(s, row);
     pfaff__node slip = is_holonomic ? pfaff__shifted(g, residual) : residual, sum = pfaff__shifted(g, slip);
     if (feedback)
         sum = pfaff__add(g, sum, pfaff__mul(g, pfaff__variable(g, VAR_CONTROL, CONTROL_DAMPING), slip));
     if (feedback && is_holonomic)
         sum = pfaff__add(g, sum, pfaff__mul(g, pfaff__variable(g, VAR_CONTROL, CONTROL_STIFFNESS), residual));
-    return sum;
+    return pfaff__neg(g, sum);
 }
 
 pfaff__node *pfaff__balance(pfaff__graph *g, const pfaff_system *s, const uint8_t *mode, bool feedback,
@@ -51,14 +59,13 @@ pfaff__node *pfaff__balance(pfaff__graph *g, const pfaff_system *s, const uint8_
         add_lean_terms(g, s, loads, sums);
     else
         add_plain_terms(g, s, sums);
-    const pfaff__node *gaps = s->results[PROGRAM_ROWS].at + s->jacobian.column.count + s->m;
+
     for (size_t k = 0; k < s->m; k++) {
         if (mode[k] != PFAFF_MODE_HOLDING || s->jacobian.first.at[k] == s->jacobian.first.at[k + 1])
             continue;
-        bool is_holonomic = s->rows.at[k].kind == PFAFF_HOLONOMIC;
-        pfaff__node residual = gaps[is_holonomic ? k : s->m + k];
-        pfaff__push_load(g, &loads[!is_holonomic], pfaff__variable(g, VAR_MULTIPLIER, k), residual);
-        sums[s->n + k] = pfaff__neg(g, acceleration_of_row(g, residual, is_holonomic, feedback));
+        pfaff__push_load(g, &loads[s->rows.at[k].kind != PFAFF_HOLONOMIC],
+                         pfaff__variable(g, VAR_MULTIPLIER, k), residual_of(s, k));
+        sums[s->n + k] = pfaff__balance_of_row(g, s, k, feedback);
     }
     pfaff__partials work = {0};
     for (size_t level = 0; level < 2; level++) {

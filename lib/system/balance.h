@@ -12,6 +12,8 @@
 pfaff__node *pfaff__balance(pfaff__graph *g, const pfaff_system *s, const uint8_t *mode, bool feedback,
                             bool is_lean);
 
+pfaff__node pfaff__balance_of_row(pfaff__graph *g, const pfaff_system *s, size_t row, bool feedback);
+
 /* body.c: adds the weight and the inertia of the bodies that the Lagrangian leaves out, with shifts for rates
  */
 void pfaff__add_inertia(pfaff__graph *g, const pfaff_system *s, pfaff__loads *on_positions,

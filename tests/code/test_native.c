@@ -66,7 +66,7 @@ static void run_on(graph_trial *trial, const pfaff__node *roots, size_t count, p
 /* Each target is near the interpreter, and all give the same as the first. */
 static void compare_engines(graph_trial *trial, const pfaff__node *roots, size_t count, double within)
 {
-    double expected[MOST_TERMS], found[MOST_TERMS];
+    double *expected = PFAFF__NEW(trial->graph.graph.heap, double, 2 * count), *found = expected + count;
     interpret(&trial->graph, roots, count, expected);
     for (size_t k = 0; k < COUNT(targets); k++) {
         if (targets[k].has_avx512 && !pfaff__native_target(1).has_avx512)
@@ -80,14 +80,15 @@ static void compare_engines(graph_trial *trial, const pfaff__node *roots, size_t
     }
 }
 
-/* Few outputs leave products to be fused; many keep more values alive than there are registers. */
+/* Few outputs leave products to be fused; many keep more values alive than there are registers; and very many
+ * make code that is long enough for short offsets to matter. */
 static void check_random_code(void *argument)
 {
     graph_trial *trial = argument;
     random_graph *r = &trial->graph;
     grow_graph(r, &trial->job.scratch, MOST_TERMS);
-    pfaff__node roots[MOST_TERMS];
-    size_t count = 1 + pick(&r->seed, MOST_TERMS);
+    size_t count = pick(&r->seed, 16) ? 1 + pick(&r->seed, MOST_TERMS) : 9000;
+    pfaff__node *roots = PFAFF__NEW(&trial->job.scratch, pfaff__node, count);
     for (size_t i = 0; i < count; i++)
         roots[i] = r->node[pick(&r->seed, MOST_TERMS)];
     compare_engines(trial, roots, count, 1e-11);

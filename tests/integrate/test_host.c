@@ -208,7 +208,7 @@ static void a_monitor_cancels_and_the_run_resumes(void **state)
     pfaff_integrator *run = run_of_example("pendulum"), *whole = run_of_example("pendulum");
     assert_ok(pfaff_integrator_set_monitor(run, stop_at_one, NULL));
     assert_int_equal(pfaff_integrator_advance(run, 2), PFAFF_E_CANCELLED);
-    assert_near(pfaff_integrator_time(run), 1.05, 0.05);
+    assert_near(pfaff_integrator_time(run), 1.15, 0.15); /* within a step */
     assert_ok(pfaff_integrator_set_monitor(run, NULL, NULL));
     advance(run, 2);
     advance(whole, 2);
