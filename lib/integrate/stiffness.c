@@ -71,16 +71,16 @@ static uint64_t longer_wait(pfaff__stiffness *s)
     return s->interval = s->interval < LATEST_REVIEW ? 2 * s->interval + FIRST_REVIEW : s->interval;
 }
 
-/* A series is stable up to about order/e + 1. Near that limit rk8 does as well, and takes over the watch. */
+/* A series is stable up to about order/e + 1. From half of that on, rk8 takes over for a second opinion. */
 static uint64_t review_series(pfaff_integrator *run, double h)
 {
     pfaff__stiffness *s = &run->control.stiffness;
-    bool is_strained = fastest_rate(run, h) * h > 0.8 * ((double)run->series_order / exp(1) + 1);
-    if (is_strained && run->method == PFAFF_METHOD_AUTO) {
-        pfaff__shun_series(run, LATEST_REVIEW);
+    double strain = fastest_rate(run, h) * h / ((double)run->series_order / exp(1) + 1);
+    if (strain > 0.55 && run->method == PFAFF_METHOD_AUTO) {
+        pfaff__shun_series(run, 2 * SECOND_LOOK + 1);
         return SECOND_LOOK;
     }
-    if (is_strained && isnan(run->stiff_since))
+    if (strain > 0.85 && isnan(run->stiff_since))
         run->stiff_since = run->t;
     return longer_wait(s);
 }
