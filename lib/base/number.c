@@ -66,25 +66,3 @@ pfaff__numeral pfaff__show(double value)
 {
     return pfaff__show_digits(value, 10);
 }
-
-pfaff__numeral pfaff__show_exact(double value)
-{
-    for (int digits = 15; digits < 17 && isfinite(value); digits++) {
-        pfaff__numeral numeral = pfaff__show_digits(value, digits);
-        double back;
-        pfaff__read_number(numeral.text + (value < 0), &back);
-        if (back == fabs(value))
-            return numeral;
-    }
-    return pfaff__show_digits(value, 17);
-}
-
-pfaff_status pfaff_number_format(double value, char *text, size_t size)
-{
-    pfaff__numeral numeral = pfaff__show_exact(value);
-    size_t needed = strlen(numeral.text) + 1;
-    if (!text || size < needed)
-        return PFAFF_E_ARGUMENT;
-    memcpy(text, numeral.text, needed);
-    return PFAFF_OK;
-}

@@ -18,6 +18,8 @@ pfaff__numeral pfaff__show(double value);
 pfaff__numeral pfaff__show_digits(double value, int digits);
 /* As many digits as read back exactly. */
 pfaff__numeral pfaff__show_exact(double value);
+/* Writes at most 20 bytes, with no zero after them, and returns how many. */
+size_t pfaff__write_integer(char *text, int64_t value);
 /* Reads an unsigned decimal number, and returns how many bytes it took. A point before a point is left. */
 size_t pfaff__read_number(const char *text, double *value);
 

@@ -14,6 +14,36 @@ static void every_number_reads_back_exactly(void **state)
     }
 }
 
+static void expect_digits_of_printf(double value)
+{
+    char expected[64];
+    for (int digits = 15; digits <= 17; digits++) {
+        (void)snprintf(expected, sizeof expected, "%.*g", digits, value);
+        if (strtod(expected, NULL) == value)
+            break;
+    }
+    assert_string_equal(pfaff__show_exact(value).text, expected);
+}
+
+static void digits_are_the_fewest_that_printf_needs(void **state)
+{
+    uint64_t seed = 3;
+    for (int k = 0; k < 10000; k++) {
+        expect_digits_of_printf(ldexp(uniform(&seed, -1, 1), (int)uniform(&seed, -900, 900)));
+        expect_digits_of_printf(ldexp(uniform(&seed, -1, 1), (int)uniform(&seed, -20, 70)));
+        expect_digits_of_printf((1 + pick(&seed, 100000)) * pow(10, (int)uniform(&seed, -25, 25)));
+        expect_digits_of_printf(ldexp(1 + pick(&seed, 100000), (int)uniform(&seed, -40, 50)));
+    }
+    for (int power = -1000; power < 1000; power++) {
+        const double edges[] = {ldexp(1, power), pow(10, power % 300)};
+        for (size_t i = 0; i < COUNT(edges); i++) {
+            expect_digits_of_printf(nextafter(edges[i], 0));
+            expect_digits_of_printf(edges[i]);
+            expect_digits_of_printf(nextafter(edges[i], INFINITY));
+        }
+    }
+}
+
 static void plain_numbers_stay_plain(void **state)
 {
     assert_string_equal(pfaff__show_exact(0.1).text, "0.1");
@@ -42,6 +72,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_number_reads_back_exactly),
+        cmocka_unit_test(digits_are_the_fewest_that_printf_needs),
         cmocka_unit_test(plain_numbers_stay_plain),
         cmocka_unit_test(a_number_ends_where_it_should),
     };
