@@ -72,13 +72,38 @@ void *pfaff__reserve(pfaff__heap *heap, void *items, size_t *room, size_t needed
     return moved;
 }
 
+/* Most texts are names that are put together, for which vsnprintf is slow. Returns the length, or -1 if the
+ * format has more than %s in it, or the room is too little. */
+static int join(char *text, size_t room, const char *format, va_list arguments)
+{
+    size_t length = 0;
+    for (const char *c = format; *c; c++) {
+        if (*c == '%' && c[1] != 's')
+            return -1;
+        const char *piece = *c == '%' ? va_arg(arguments, const char *) : c;
+        size_t size = *c == '%' ? strlen(piece) : 1;
+        if (length + size >= room)
+            return -1;
+        memcpy(text + length, piece, size);
+        length += size;
+        c += *c == '%';
+    }
+    text[length] = 0;
+    return (int)length;
+}
+
 char *pfaff__print(pfaff__heap *heap, const char *format, ...)
 {
     char brief[128];
     va_list arguments;
     va_start(arguments, format);
-    int length = vsnprintf(brief, sizeof brief, format, arguments);
+    int length = join(brief, sizeof brief, format, arguments);
     va_end(arguments);
+    if (length < 0) {
+        va_start(arguments, format);
+        length = vsnprintf(brief, sizeof brief, format, arguments);
+        va_end(arguments);
+    }
     if (length < 0)
         pfaff__throw(heap->job, PFAFF_E_LIMIT, "a text is past the limit of 2 GiB");
     char *text = pfaff__take(heap, (size_t)length + 1, 1);

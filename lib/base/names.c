@@ -3,33 +3,48 @@
 #include <stdio.h>
 #include <string.h>
 
-static pfaff__named *slot_of(const pfaff__names *names, const char *name, size_t length)
+/* FNV-1a, but for the last digit, which is added: x[10] to x[19] are used together, and so share the cache. */
+static uint32_t hash_of(const char *name, size_t length)
 {
-    uint64_t hash = 0xcbf29ce484222325U; /* FNV-1a */
+    uint64_t hash = 0xcbf29ce484222325U;
+    size_t digit = length - 1;
+    while (digit < length && (name[digit] < '0' || name[digit] > '9'))
+        digit--;
     for (size_t i = 0; i < length; i++)
-        hash = (hash ^ (unsigned char)name[i]) * 0x100000001b3U;
-    for (size_t i = (size_t)(hash ^ hash >> 32);; i++) {
+        hash = (hash ^ (i == digit ? 0 : (unsigned char)name[i])) * 0x100000001b3U;
+    return (uint32_t)(hash ^ hash >> 32) + (digit < length ? (uint32_t)name[digit] : 0);
+}
+
+/* With no name, the first free slot. */
+static pfaff__named *slot_of(const pfaff__names *names, uint32_t hash, const char *name, size_t length)
+{
+    enum { STRIDE = 11 }; /* past such a run of ten */
+    for (size_t i = hash;; i += STRIDE) {
         pfaff__named *slot = &names->slots[i & (names->room - 1)];
-        if (!slot->name || (strncmp(slot->name, name, length) == 0 && !slot->name[length]))
+        if (!slot->name ||
+            (slot->hash == hash && name && strncmp(slot->name, name, length) == 0 && !slot->name[length]))
             return slot;
     }
 }
 
 const pfaff__named *pfaff__names_find(const pfaff__names *names, const char *name, size_t length)
 {
-    const pfaff__named *slot = names->room ? slot_of(names, name, length) : NULL;
+    const pfaff__named *slot = names->room ? slot_of(names, hash_of(name, length), name, length) : NULL;
     return slot && slot->name ? slot : NULL;
 }
 
-static void grow(pfaff__heap *heap, pfaff__names *names)
+void pfaff__names_reserve(pfaff__heap *heap, pfaff__names *names, size_t count)
 {
-    pfaff__names grown = {.count = names->count, .room = names->room ? 2 * names->room : 32};
+    if (3 * count <= 2 * names->room)
+        return;
+    pfaff__names grown = {.count = names->count, .room = 32};
+    while (3 * count > 2 * grown.room)
+        grown.room *= 2;
     grown.slots = pfaff__take_raw(heap, grown.room, sizeof *grown.slots);
     memset(grown.slots, 0, grown.room * sizeof *grown.slots);
     for (size_t i = 0; i < names->room; i++) {
-        const char *name = names->slots[i].name;
-        if (name)
-            *slot_of(&grown, name, strlen(name)) = names->slots[i];
+        if (names->slots[i].name)
+            *slot_of(&grown, names->slots[i].hash, NULL, 0) = names->slots[i];
     }
     pfaff__give_back(heap, names->slots);
     *names = grown;
@@ -37,12 +52,13 @@ static void grow(pfaff__heap *heap, pfaff__names *names)
 
 bool pfaff__names_add(pfaff__heap *heap, pfaff__names *names, const char *name, size_t value)
 {
-    if (2 * names->count >= names->room)
-        grow(heap, names);
-    pfaff__named *slot = slot_of(names, name, strlen(name));
+    pfaff__names_reserve(heap, names, names->count + 1);
+    size_t length = strlen(name);
+    uint32_t hash = hash_of(name, length);
+    pfaff__named *slot = slot_of(names, hash, name, length);
     if (slot->name)
         return false;
-    *slot = (pfaff__named){name, value};
+    *slot = (pfaff__named){name, (uint32_t)value, hash};
     names->count++;
     return true;
 }

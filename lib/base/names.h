@@ -4,10 +4,11 @@
 
 #include "base/job.h"
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef struct {
     const char *name; /* not copied */
-    size_t value;
+    uint32_t value, hash;
 } pfaff__named;
 
 typedef struct {
@@ -16,6 +17,7 @@ typedef struct {
 } pfaff__names;
 
 const pfaff__named *pfaff__names_find(const pfaff__names *names, const char *name, size_t length);
+void pfaff__names_reserve(pfaff__heap *heap, pfaff__names *names, size_t count);
 /* Returns false, and changes nothing, if the name is there already. */
 bool pfaff__names_add(pfaff__heap *heap, pfaff__names *names, const char *name, size_t value);
 

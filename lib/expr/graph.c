@@ -1,42 +1,88 @@
 #include "expr/graph.h"
 #include <string.h>
 
-static size_t hash(pfaff__cell cell)
+/* A node is filed under its latest operand that moves, since that was most likely just in use, and a table that
+ * scatters would miss the cache for every node of a large graph. Only leaves, and the users of an operand that
+ * has many, go by a hash. The table has two links for each node that there is room for, and then the buckets.
+ */
+enum { FIRST_USER, NEXT, LINKS, MOST_USERS = 6, NODES_TO_A_BUCKET = 2 };
+
+static pfaff__node *bucket_of(const pfaff__graph *g, pfaff__cell cell)
 {
     uint64_t h = ((uint64_t)cell.a << 8 | cell.op) * 0x9e3779b97f4a7c15U;
-    h = (h ^ h >> 32 ^ ((uint64_t)cell.b << 32 | cell.c)) * 0xff51afd7ed558ccdU;
-    return (size_t)(h ^ h >> 32);
+    if (cell.op != OP_VARIABLE)
+        h = (h ^ h >> 32 ^ ((uint64_t)cell.b << 32 | cell.c)) * 0xff51afd7ed558ccdU;
+    h = (h ^ h >> 32) + (cell.op == OP_VARIABLE ? cell.b : 0);
+    return g->table + LINKS * g->table_room + (h & (g->table_room / NODES_TO_A_BUCKET - 1));
 }
 
-static pfaff__node *slot_of(const pfaff__graph *g, pfaff__cell cell)
+static inline pfaff__node host_of(const pfaff__graph *g, pfaff__cell cell)
 {
-    for (size_t i = hash(cell);; i++) {
-        pfaff__node *slot = &g->table[i & (g->table_room - 1)];
-        if (*slot == PFAFF__NONE)
-            return slot;
-        const pfaff__cell *old = &g->cells.at[*slot];
-        if (old->a == cell.a && old->b == cell.b && old->c == cell.c && old->op == cell.op)
-            return slot;
+    pfaff__node latest = cell.a, moving = pfaff__is_fixed(g, cell.a) ? 0 : cell.a;
+    for (unsigned k = 1; k < pfaff__arity(cell.op); k++) {
+        pfaff__node operand = pfaff__operand(cell, k);
+        latest = operand > latest ? operand : latest;
+        moving = operand > moving && !pfaff__is_fixed(g, operand) ? operand : moving;
     }
+    return moving ? moving : latest;
 }
 
-static void rebuild_table(pfaff__graph *g)
+/* Follows a list to the cell or to its end, and counts the nodes on the way. */
+static inline pfaff__node *follow(const pfaff__graph *g, pfaff__node *link, pfaff__cell cell, unsigned *count)
 {
-    size_t room = 1024;
-    while (room < 3 * g->cells.count)
-        room *= 2;
-    pfaff__node *table = pfaff__take_raw(g->heap, room, sizeof *table);
-    pfaff__give_back(g->heap, g->table);
-    g->table = memset(table, 0xFF, room * sizeof *table);
-    g->table_room = room;
-    for (size_t i = 0; i < g->cells.count; i++)
-        *slot_of(g, g->cells.at[i]) = (pfaff__node)i;
+    for (; *link != PFAFF__NONE; link = &g->table[LINKS * (size_t)*link + NEXT], ++*count) {
+        const pfaff__cell *old = &g->cells.at[*link];
+        if (old->a == cell.a && old->b == cell.b && old->c == cell.c && old->op == cell.op)
+            break;
+    }
+    return link;
+}
+
+static inline pfaff__node *slot_of(const pfaff__graph *g, pfaff__cell cell)
+{
+    unsigned count = 0;
+    if (pfaff__arity(cell.op) > 0) {
+        pfaff__node *link = follow(g, &g->table[LINKS * (size_t)host_of(g, cell) + FIRST_USER], cell, &count);
+        if (count < MOST_USERS)
+            return link;
+    }
+    return follow(g, bucket_of(g, cell), cell, &count);
+}
+
+static inline pfaff__node file(const pfaff__graph *g, pfaff__node *slot, size_t node)
+{
+    g->table[LINKS * node + FIRST_USER] = g->table[LINKS * node + NEXT] = PFAFF__NONE;
+    return *slot = (pfaff__node)node;
+}
+
+/* The lists of users stay as they are. */
+static void grow_table(pfaff__graph *g)
+{
+    pfaff__node *old = g->table;
+    size_t old_room = g->table_room, filed = old ? g->cells.count : 0;
+    for (g->table_room = 512; g->table_room <= g->cells.count;)
+        g->table_room *= 2;
+    size_t buckets = g->table_room / NODES_TO_A_BUCKET;
+    g->table = pfaff__take_raw(g->heap, LINKS * g->table_room + buckets, sizeof *g->table);
+    memset(g->table + LINKS * g->table_room, 0xFF, buckets * sizeof *g->table);
+    if (old)
+        memcpy(g->table, old, LINKS * filed * sizeof *old);
+    for (size_t i = 0; old && i < old_room / NODES_TO_A_BUCKET; i++) {
+        for (size_t node = old[LINKS * old_room + i]; node != PFAFF__NONE; node = old[LINKS * node + NEXT]) {
+            pfaff__node *bucket = bucket_of(g, g->cells.at[node]);
+            g->table[LINKS * node + NEXT] = *bucket;
+            *bucket = (pfaff__node)node;
+        }
+    }
+    pfaff__give_back(g->heap, old);
+    for (size_t i = filed; i < g->cells.count; i++)
+        file(g, slot_of(g, g->cells.at[i]), i);
 }
 
 static pfaff__node find_or_add(pfaff__graph *g, pfaff__cell cell)
 {
-    if (2 * g->cells.count >= g->table_room)
-        rebuild_table(g);
+    if (g->cells.count >= g->table_room)
+        grow_table(g);
     pfaff__node *slot = slot_of(g, cell);
     if (*slot != PFAFF__NONE)
         return *slot;
@@ -47,8 +93,7 @@ static pfaff__node find_or_add(pfaff__graph *g, pfaff__cell cell)
     if (g->cells.count % 65536 == 65535)
         pfaff__poll(job);
     PFAFF__PUSH(g->heap, g->cells, cell);
-    *slot = (pfaff__node)(g->cells.count - 1);
-    return *slot;
+    return file(g, slot, g->cells.count - 1);
 }
 
 pfaff__node pfaff__number(pfaff__graph *g, double value)

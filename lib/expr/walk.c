@@ -1,10 +1,29 @@
 /* Passes over the graph. They keep their own stack, so depth costs no call stack. */
 #include "expr/graph.h"
 
-static bool is_wanted(const pfaff__graph *g, pfaff__node node, unsigned uses, const pfaff__map *known)
+/* Marks a node on the stack whose operands lie above it, or are done. */
+#define OPENED ((pfaff__node)1 << 31)
+
+static inline bool is_wanted(const pfaff__graph *g, pfaff__node node, unsigned uses, const pfaff__map *known)
 {
-    return (!uses || pfaff__uses(g, node) & uses) && pfaff__map_get(&g->visited, node) != g->visit &&
+    return g->visited.at[node] != g->visit && (!uses || pfaff__uses(g, node) & uses) &&
            (!known || pfaff__map_get(known, node) == PFAFF__NONE);
+}
+
+/* The latest operand tends to be the deepest, and finishing it first keeps fewer values waiting. */
+static inline void push_operands(pfaff__graph *g, pfaff__cell cell, unsigned uses, const pfaff__map *known)
+{
+    size_t bottom = g->stack.count;
+    for (unsigned k = 0; k < pfaff__arity(cell.op); k++) {
+        pfaff__node operand = pfaff__operand(cell, k);
+        if (!is_wanted(g, operand, uses, known))
+            continue;
+        PFAFF__PUSH(g->heap, g->stack, operand);
+        for (size_t at = g->stack.count - 1; at > bottom && g->stack.at[at - 1] > operand; at--) {
+            g->stack.at[at] = g->stack.at[at - 1];
+            g->stack.at[at - 1] = operand;
+        }
+    }
 }
 
 void pfaff__walk(pfaff__graph *g, const pfaff__node *roots, size_t count, unsigned uses,
@@ -12,25 +31,22 @@ void pfaff__walk(pfaff__graph *g, const pfaff__node *roots, size_t count, unsign
 {
     g->visit++;
     order->count = g->stack.count = 0;
+    pfaff__map_set(g, &g->visited, (pfaff__node)g->cells.count - 1, PFAFF__NONE); /* makes room for all */
     for (size_t i = 0; i < count; i++) {
         if (is_wanted(g, roots[i], uses, known))
             PFAFF__PUSH(g->heap, g->stack, roots[i]);
         while (g->stack.count) {
-            pfaff__node node = g->stack.at[g->stack.count - 1], next = PFAFF__NONE;
-            pfaff__cell cell = pfaff__cell_of(g, node);
-            /* The latest operand tends to be the deepest, and finishing it first keeps fewer values waiting. */
-            for (unsigned k = 0; k < pfaff__arity(cell.op); k++) {
-                pfaff__node operand = pfaff__operand(cell, k);
-                if ((next == PFAFF__NONE || operand > next) && is_wanted(g, operand, uses, known))
-                    next = operand;
+            pfaff__node node = g->stack.at[g->stack.count - 1];
+            if (node & OPENED) {
+                g->stack.count--;
+                PFAFF__PUSH(g->heap, *order, node & ~OPENED);
+            } else if (g->visited.at[node] == g->visit) {
+                g->stack.count--;
+            } else {
+                g->visited.at[node] = g->visit;
+                g->stack.at[g->stack.count - 1] |= OPENED;
+                push_operands(g, pfaff__cell_of(g, node), uses, known);
             }
-            if (next != PFAFF__NONE) {
-                PFAFF__PUSH(g->heap, g->stack, next);
-                continue;
-            }
-            g->stack.count--;
-            pfaff__map_set(g, &g->visited, node, g->visit);
-            PFAFF__PUSH(g->heap, *order, node);
         }
     }
 }

@@ -2,7 +2,6 @@
 #include "base/number.h"
 #include "lang/parser.h"
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 int64_t pfaff__parse_whole_number(pfaff__parser *p)
@@ -57,8 +56,10 @@ const char *pfaff__spell(pfaff__parser *p, const pfaff__group *in, const pfaff__
         text[prefix - 1] = '.';
     }
     memcpy(text + prefix, pfaff__token_text(label->stem), label->stem->length);
-    for (size_t k = 0; k < label->count; k++)
-        length += (size_t)snprintf(text + length, INDEX_ROOM, "%c%" PRId64, k ? ',' : '[', label->index[k]);
+    for (size_t k = 0; k < label->count; k++) {
+        text[length++] = k ? ',' : '[';
+        length += pfaff__write_integer(text + length, label->index[k]);
+    }
     if (label->count)
         text[length++] = ']';
     text[length] = 0;

@@ -8,8 +8,13 @@ static double reciprocal_power(double size)
 {
     if (!(size > 0))
         return 0;
-    int exponent = ilogb(size);
-    return ldexp(1, exponent < -500 ? 500 : exponent > 500 ? -500 : -exponent);
+    enum { BIAS = DBL_MAX_EXP - 1, SHIFT = DBL_MANT_DIG - 1 };
+    uint64_t bits;
+    memcpy(&bits, &size, sizeof bits);
+    int exponent = (int)(bits >> SHIFT) - BIAS;
+    bits = (uint64_t)(BIAS + (exponent < -500 ? 500 : exponent > 500 ? -500 : -exponent)) << SHIFT;
+    memcpy(&size, &bits, sizeof bits);
+    return size;
 }
 
 /* Scales rows by the coordinates that have a scale, then massless coordinates by those rows. */
@@ -27,6 +32,11 @@ static bool spread_scales(pfaff__solver *solver)
         if (largest > 0)
             row[r] = reciprocal_power(largest);
     }
+    size_t scaled = 0;
+    while (scaled < s->n && column[scaled] != 0)
+        scaled++;
+    if (scaled == s->n)
+        return false;
     double *reach = memset(solver->lapack, 0, s->n * sizeof *reach);
     for (size_t r = 0; r < s->m; r++) {
         for (size_t k = pattern->first.at[r]; k < pattern->first.at[r + 1]; k++)
@@ -76,9 +86,10 @@ static void lend_mass(const pfaff__equations *e, size_t row, double *masses)
 void pfaff__usual_masses(const pfaff__equations *e, double *masses)
 {
     const pfaff_system *s = e->system;
+    bool may_lend = !s->is_sparse || s->saddle.lenders.count;
     for (size_t i = 0; i < s->n; i++)
         masses[i] = own_mass(e, i);
-    for (size_t i = 0; i < s->islands.first[s->islands.count]; i++) {
+    for (size_t i = 0; may_lend && i < s->islands.first[s->islands.count]; i++) {
         if (s->islands.member[i] >= s->n && e->mode[s->islands.member[i] - s->n] == PFAFF_MODE_HOLDING)
             lend_mass(e, s->islands.member[i] - s->n, masses);
     }

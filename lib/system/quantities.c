@@ -95,6 +95,7 @@ void pfaff__name_quantities(pfaff_system *s)
     bool has_energy = true;
     for (size_t i = 0; i < s->dynamics.count; i++)
         has_energy = has_energy && (s->dynamics.at[i].energy || !s->dynamics.at[i].mass);
+    pfaff__names_reserve(&s->heap, &s->index, 4 * s->n + 5 * s->m);
     begin(s, PFAFF_TIME, 1);
     name_next(s, PFAFF_TIME, "t");
     begin(s, PFAFF_ENERGY, 1);
