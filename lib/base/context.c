@@ -1,11 +1,28 @@
+#define _DEFAULT_SOURCE /* NOLINT: for madvise */
 #include "base/context.h"
 #include <stdint.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+
+/* Touching a large model's memory a small page at a time takes a third of its set-up. */
+static void ask_for_huge_pages(char *block, size_t size)
+{
+#ifdef MADV_HUGEPAGE
+    const size_t page = (size_t)2 << 20, skip = page - (uintptr_t)block % page;
+    if (block && size >= 16 * page)
+        (void)madvise(block + skip, (size - skip) / page * page, MADV_HUGEPAGE);
+#else
+    (void)block;
+    (void)size;
+#endif
+}
 
 static void *allocate_plainly(void *user, size_t size)
 {
     (void)user;
-    return malloc(size);
+    char *block = malloc(size);
+    ask_for_huge_pages(block, size);
+    return block;
 }
 
 static void release_plainly(void *user, void *block)
