@@ -6,6 +6,7 @@ typedef struct {
     const simulation *s;
     size_t coordinates, rows, holding, rank, by_kind[PFAFF_MOTOR + 1];
     size_t *groups, group_count;
+    size_t *first, *next; /* by group and by row: a list of each group's rows, which count from 1 */
     bool is_singular;
 } census;
 
@@ -21,11 +22,9 @@ static void write_json(const census *c)
            c->coordinates, c->rows, c->rank, c->coordinates - c->rank, c->is_singular ? "true" : "false");
     for (size_t group = 1; group <= c->group_count; group++) {
         const char *before = group == 1 ? "[" : ", [";
-        for (size_t k = 0; k < pfaff_system_count(c->s->system, PFAFF_MULTIPLIERS); k++) {
-            if (c->groups[k] != group)
-                continue;
+        for (size_t k = c->first[group]; k > 0; k = c->next[k]) {
             printf("%s", before);
-            write_json_text(stdout, pfaff_system_name(c->s->system, PFAFF_MULTIPLIERS, k));
+            write_json_text(stdout, pfaff_system_name(c->s->system, PFAFF_MULTIPLIERS, k - 1));
             before = ", ";
         }
         printf("]");
@@ -85,14 +84,29 @@ static void explain(const census *c)
         explain_sharing(c);
 }
 
+static bool take_groups(census *c)
+{
+    size_t rows = pfaff_system_count(c->s->system, PFAFF_MULTIPLIERS);
+    c->groups = find_groups(c->s, &c->group_count);
+    c->first = calloc(c->group_count + rows + 2, sizeof *c->first);
+    if (!c->groups || !c->first)
+        return false;
+    c->next = c->first + c->group_count + 1;
+    for (size_t k = rows; k > 0; k--) {
+        c->next[k] = c->first[c->groups[k - 1]];
+        c->first[c->groups[k - 1]] = k;
+    }
+    return true;
+}
+
 int check_command(const arguments *a)
 {
     simulation s;
     int status = open_simulation(&s, a);
     census c = {.s = &s};
-    if (status == 0 && !(c.groups = find_groups(&s, &c.group_count)))
+    if (status == 0 && !take_groups(&c)) {
         status = complain(EXIT_RUN_FAILED, "out of memory");
-    if (c.groups) {
+    } else if (status == 0) {
         for (size_t i = 0; i < pfaff_system_constraint_count(s.system); i++) {
             const pfaff_constraint *constraint = pfaff_system_constraint(s.system, i);
             c.by_kind[pfaff_constraint_kind_of(constraint)] += pfaff_constraint_rows(constraint);
@@ -110,6 +124,7 @@ int check_command(const arguments *a)
         }
     }
     free(c.groups);
+    free(c.first);
     close_simulation(&s);
     return status;
 }

@@ -24,6 +24,9 @@ void pfaff__point_open(pfaff__point *p)
     pfaff__heap *heap = p->heap = &p->job.scratch;
     p->e = &run->equations;
     p->solver = &run->solver;
+    if (!pfaff__point_passes(
+            p, pfaff__check_dense(p->e, run->host.limit[PFAFF_LIMIT_MEMORY], "equilibrium and modes need")))
+        pfaff__point_fail(p);
     /* Time-stepping has no exact modes to keep. */
     if (run->is_moreau && !(pfaff__point_passes(p, pfaff_integrator_set_method(run, PFAFF_METHOD_RK8)) &&
                             pfaff__point_passes(p, pfaff__ready(run))))

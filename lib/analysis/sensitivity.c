@@ -136,7 +136,10 @@ pfaff_status pfaff_integrator_set_sensitivities(pfaff_integrator *run, const cha
     if (status != PFAFF_OK)
         return status;
     pfaff__sensitivity p;
-    status = pfaff__attach(run, FOLLOWER_SENSITIVITY, count ? follow : NULL, carve(&p, run, NULL, count));
+    if (count > 0)
+        status = pfaff__check_dense(&run->equations, run->host.limit[PFAFF_LIMIT_MEMORY], "sensitivities need");
+    if (status == PFAFF_OK)
+        status = pfaff__attach(run, FOLLOWER_SENSITIVITY, count ? follow : NULL, carve(&p, run, NULL, count));
     if (status != PFAFF_OK || count == 0)
         return pfaff__outcome(run, status);
     carve(&p, run, run->followers[FOLLOWER_SENSITIVITY].block, count);

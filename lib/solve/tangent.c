@@ -2,6 +2,21 @@
 #include <lapacke.h>
 #include <string.h>
 
+pfaff_status pfaff__check_dense(const pfaff__equations *e, size_t limit, const char *who_needs)
+{
+    enum { SQUARES = 12 }; /* about as many as any of them keeps */
+    const pfaff_system *s = e->system;
+    double side = (double)(s->ny > s->n + s->room ? s->ny : s->n + s->room),
+           bytes = SQUARES * side * side * sizeof(double);
+    if (bytes <= (double)limit || !s->is_sparse)
+        return PFAFF_OK;
+    return pfaff__fail(
+        e->message, PFAFF_E_LIMIT,
+        "%s dense matrices, which for %zu coordinates and %zu constraint rows take about %s bytes; "
+        "that is past the limit of %zu bytes of memory",
+        who_needs, s->n, s->m, pfaff__show_digits(bytes, 2).text, limit);
+}
+
 void pfaff__tangent_carve(pfaff__tangent *t, pfaff__solver *solver, pfaff__carver *carver)
 {
     const pfaff_system *s = solver->e->system;

@@ -23,6 +23,8 @@ typedef struct {
     double *matrix, *scale, *stresses, *preimage, *right, *target, *law;
 } pfaff__tangent;
 
+/* Fails if a dense analysis, which is named as in "modes need", would be past a limit of memory. */
+pfaff_status pfaff__check_dense(const pfaff__equations *e, size_t limit, const char *who_needs);
 /* All of it is scratch. */
 void pfaff__tangent_carve(pfaff__tangent *t, pfaff__solver *solver, pfaff__carver *carver);
 /* Solves for the motion at y and at the time in the setting, as pfaff__solve_motion does, and makes that the
