@@ -28,6 +28,11 @@ struct pfaff__job {
 };
 
 pfaff_status pfaff__protect(pfaff__job *job, void (*work)(void *argument), void *argument);
+/* The same for a job whose memory all comes from one block, so that it can be done while stepping. The work
+ * gets a heap. Nothing is reused, and nothing need be released. Returns the bytes that it took, or 0 if they
+ * were too few. */
+size_t pfaff__work_within(char *block, size_t bytes, void (*work)(pfaff__heap *heap, void *argument),
+                          void *argument);
 noreturn void pfaff__throw(pfaff__job *job, pfaff_status status, const char *format, ...) PFAFF__PRINTF(3, 4);
 /* Throws with file, line, column, and the line with a caret. */
 noreturn void pfaff__throw_at(pfaff__job *job, pfaff_status status, pfaff__place place, const char *format, ...)

@@ -1,5 +1,6 @@
 /* L D L^T in the order of a plan. A panel is finished, and then taken from the columns to its right. */
 #include "base/sparse.h"
+#include <math.h>
 #include <string.h>
 
 /* Returns its inverse. */
@@ -104,4 +105,37 @@ void pfaff__ldl_solve(const pfaff__plan *plan, const pfaff__ldl *ldl, double *x)
         sum -= other;
         x[j] = at > first[j] ? sum - entries[at] * x[row[at]] : sum;
     }
+}
+
+/* The rows of a column are its first one and some of that one's own. So where those are all zero, so are these.
+ */
+bool pfaff__ldl_solve_locally(const pfaff__plan *plan, const pfaff__ldl *ldl, double *x, double negligible,
+                              bool *is_live)
+{
+    const uint32_t *first = plan->first, *row = plan->row;
+    const double *entries = ldl->entries;
+    bool has_any = false;
+    for (size_t j = 0; j < plan->size; j++) {
+        double own = x[j];
+        x[j] = 0;
+        if (!(fabs(own) > negligible))
+            continue;
+        has_any = true;
+        x[j] = own * entries[first[j]];
+        for (size_t at = first[j] + 1; at < first[j + 1]; at++)
+            x[row[at]] -= entries[at] * own;
+    }
+    for (size_t j = plan->size; j-- > 0 && has_any;) {
+        double sum = x[j];
+        bool is_reached = false;
+        if (first[j] + 1 < first[j + 1] && is_live[row[first[j] + 1]]) {
+            for (size_t at = first[j] + 1; at < first[j + 1]; at++) {
+                is_reached |= x[row[at]] != 0;
+                sum -= entries[at] * x[row[at]];
+            }
+        }
+        x[j] = fabs(sum) > negligible ? sum : 0;
+        is_live[j] = is_reached || x[j] != 0;
+    }
+    return has_any;
 }

@@ -65,10 +65,12 @@ static void begin(ordering *o)
         o->v[i] = (vertex){.first = g->first[i], .twin = i};
         if (length > crowd)
             continue;
-        o->v[i].length = o->v[i].degree = length;
+        o->v[i].length = length;
         o->v[i].weight = 1;
-        for (size_t at = g->first[i]; at < g->first[i + 1] && i >= g->leaders; at++)
-            o->v[i].waiting += g->neighbour[at] < g->leaders;
+        for (const uint32_t *j = g->neighbour + g->first[i]; j < g->neighbour + g->first[i + 1]; j++) {
+            o->v[i].degree += g->first[*j + 1] - g->first[*j] <= crowd;
+            o->v[i].waiting += i >= g->leaders && *j < g->leaders;
+        }
         enqueue(o, i);
     }
 }

@@ -71,7 +71,7 @@ static double trace_rows(const tree *t, double most_work, const pfaff__plan *pla
 }
 
 /* Puts each subtree in one piece, just before its root. The fill stays the same, and panels come together. */
-static void gather_subtrees(const tree *t, uint32_t *first)
+static void gather_subtrees(const tree *t)
 {
     uint32_t size = (uint32_t)t->graph.size, *weight = t->seen, *end = t->unknown, left = size;
     memset(weight, 0, size * sizeof *weight);
@@ -84,7 +84,6 @@ static void gather_subtrees(const tree *t, uint32_t *first)
         uint32_t *room = t->parent[k] == NOBODY ? &left : &end[t->parent[k]], place = *room - 1;
         *room -= weight[k];
         end[k] = weight[k] = place;
-        first[place + 1] = t->count[k];
     }
     for (uint32_t i = 0; i < size; i++)
         t->position[i] = weight[t->position[i]];
@@ -106,16 +105,22 @@ uint32_t pfaff__entry_of(const pfaff__plan *plan, size_t i, size_t j)
     return search(plan, a < b ? b : a, column, plan->first[column]);
 }
 
+static size_t height_of(const pfaff__plan *plan, size_t column)
+{
+    return plan->first[column + 1] - plan->first[column];
+}
+
 static void find_panels(pfaff__heap *heap, pfaff__plan *plan, const tree *t)
 {
     size_t targets = 0;
     plan->panel = pfaff__take_raw(heap, plan->size + 1, sizeof *plan->panel);
     plan->panel[0] = 0;
     for (uint32_t j = 0; j < plan->size; j++) {
-        if (t->parent[j] == j + 1 && t->count[j] == t->count[j + 1] + 1)
+        size_t count = height_of(plan, j);
+        if (t->parent[j] == j + 1 && count == height_of(plan, j + 1) + 1)
             continue;
         plan->panel[++plan->panels] = j + 1;
-        targets += (size_t)t->count[j] * (t->count[j] - 1) / 2;
+        targets += count * (count - 1) / 2;
     }
     uint32_t *target = plan->target = pfaff__take_raw(heap, targets, sizeof *plan->target);
     for (size_t p = 1; p <= plan->panels; p++) {
@@ -127,22 +132,38 @@ static void find_panels(pfaff__heap *heap, pfaff__plan *plan, const tree *t)
     }
 }
 
+/* A column that lacks only a few rows of the next one takes them as zeros, and so joins its panel. */
+static size_t pad_columns(const tree *t)
+{
+    size_t entries = 0;
+    for (size_t j = t->graph.size; j-- > 0;) {
+        if (t->parent[j] == j + 1 && t->count[j + 1] + 1 <= t->count[j] + t->count[j] / 4)
+            t->count[j] = t->count[j + 1] + 1;
+        entries += t->count[j];
+    }
+    return entries;
+}
+
 static bool lay_out(pfaff__heap *heap, pfaff__plan *plan, tree *t, double most_work)
 {
     if (!pfaff__order_by_degree(&heap->job->scratch, &t->graph, most_work, t->position) ||
         (plan->work = trace_rows(t, most_work, NULL)) > most_work)
         return false;
-    for (size_t k = 0; k < plan->size; k++)
-        plan->entries += t->count[k];
-    if (plan->entries > INT32_MAX)
+    gather_subtrees(t);
+    trace_rows(t, most_work, NULL);
+    if ((plan->entries = pad_columns(t)) > INT32_MAX)
         return false;
     plan->first = pfaff__take_raw(heap, plan->size + 1, sizeof *plan->first);
-    gather_subtrees(t, plan->first);
     plan->first[0] = 0;
-    for (size_t k = 0; k < plan->size; k++)
-        plan->first[k + 1] += plan->first[k];
+    for (size_t j = 0; j < plan->size; j++)
+        plan->first[j + 1] = plan->first[j] + t->count[j];
     plan->row = pfaff__take_raw(heap, plan->entries, sizeof *plan->row);
     trace_rows(t, most_work, plan);
+    for (size_t j = plan->size; j-- > 0;) {
+        if (t->count[j] < height_of(plan, j))
+            memcpy(plan->row + plan->first[j] + 1, plan->row + plan->first[j + 1],
+                   height_of(plan, j + 1) * sizeof *plan->row);
+    }
     find_panels(heap, plan, t);
     return true;
 }

@@ -59,10 +59,24 @@ typedef struct {
 void pfaff__ldl_decompose(const pfaff__plan *plan, const pfaff__ldl *ldl, const double *floors,
                           double *scratch);
 void pfaff__ldl_solve(const pfaff__plan *plan, const pfaff__ldl *ldl, double *x);
+/* The same for a solution that is mostly zero. Values that are `negligible` are dropped, and lead to no work.
+ * Returns false if all were. `is_live` is scratch, by column. */
+bool pfaff__ldl_solve_locally(const pfaff__plan *plan, const pfaff__ldl *ldl, double *x, double negligible,
+                              bool *is_live);
 
 static inline bool pfaff__is_kept(const pfaff__plan *plan, const pfaff__ldl *ldl, size_t unknown)
 {
     return ldl->entries[plan->first[plan->position[unknown]]] != 0;
 }
+
+/* lu.c */
+/* An entry of the plan and its mirror image. The diagonal is among the lower ones. */
+typedef struct {
+    double _Complex lower, upper;
+} pfaff__mirrored;
+
+/* In place. Returns false if the factors are not finite. */
+bool pfaff__lu_decompose(const pfaff__plan *plan, pfaff__mirrored *entries);
+void pfaff__lu_solve(const pfaff__plan *plan, const pfaff__mirrored *entries, double _Complex *x);
 
 #endif

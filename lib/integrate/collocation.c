@@ -1,7 +1,7 @@
 #include "integrate/collocation.h"
 #include <lapacke.h>
 
-enum { NODES = PFAFF__NODES, SYSTEMS = 3 };
+enum { NODES = PFAFF__NODES, SYSTEMS = PFAFF__SHIFTS };
 
 const double pfaff__radau_nodes[NODES] = {PFAFF__RADAU_NODES};
 
@@ -51,15 +51,19 @@ static double complex from_pair(const double pair[2])
     return pair[0] + pair[1] * I;
 }
 
+void pfaff__collocation_carve_sparse(pfaff__collocation *c, const pfaff_system *s, pfaff__carver *carver)
+{
+    *c = (pfaff__collocation){.system = s, .n = s->n, .ny = s->ny};
+    c->vector = pfaff__carve(carver, s->ny, sizeof *c->vector);
+    c->defects = pfaff__carve_doubles(carver, NODES * s->ny);
+}
+
 void pfaff__collocation_carve(pfaff__collocation *c, const pfaff_system *s, pfaff__carver *carver)
 {
     size_t side = s->ny - s->n;
-    c->n = s->n;
-    c->ny = s->ny;
+    pfaff__collocation_carve_sparse(c, s, carver);
     c->factors = pfaff__carve(carver, SYSTEMS * side * side, sizeof *c->factors);
     c->pivots = pfaff__carve(carver, SYSTEMS * side, sizeof *c->pivots);
-    c->vector = pfaff__carve(carver, s->ny, sizeof *c->vector);
-    c->defects = pfaff__carve_doubles(carver, NODES * s->ny);
 }
 
 /* In (shift - J) x = b, the rows of the positions say x_q = (b_q + x_v)/shift, which halves the matrix. */
@@ -67,7 +71,9 @@ bool pfaff__factor_collocation(const pfaff__collocation *c, double h)
 {
     size_t n = c->n, side = c->ny - n;
     bool sound = true;
-    for (size_t k = 0; k < SYSTEMS && sound; k++) {
+    for (size_t k = 0; k < SYSTEMS && sound && c->pencil; k++)
+        sound = pfaff__factor_pencil(c->pencil, c->system, k, from_pair(eigenvalues[k]) / h);
+    for (size_t k = 0; k < SYSTEMS && sound && c->jacobian; k++) {
         double complex shift = from_pair(eigenvalues[k]) / h, lag = 1 / shift;
         double complex *matrix = c->factors + k * side * side;
         for (size_t j = 0; j < side; j++) {
@@ -90,6 +96,12 @@ static void solve(const pfaff__collocation *c, double h, size_t k)
     double complex lag = h * conj(from_pair(eigenvalues[k])) /
                          (eigenvalues[k][0] * eigenvalues[k][0] + eigenvalues[k][1] * eigenvalues[k][1]);
     double complex *x = c->vector;
+    if (c->pencil)
+        pfaff__solve_pencil(c->pencil, c->system, k, lag, x);
+    for (size_t i = 0; i < c->ny && !c->pencil && !c->jacobian; i++)
+        x[i] *= lag;
+    if (!c->jacobian)
+        return;
     for (size_t j = 0; j < n; j++) {
         double complex moved = lag * x[j];
         for (size_t i = n; i < c->ny; i++)

@@ -3,8 +3,7 @@
 #ifndef PFAFF_INTEGRATE_COLLOCATION_H
 #define PFAFF_INTEGRATE_COLLOCATION_H
 
-#include "system/equations.h"
-#include <complex.h>
+#include "solve/pencil.h"
 
 enum { PFAFF__NODES = 5 };
 
@@ -15,14 +14,18 @@ enum { PFAFF__NODES = 5 };
 extern const double pfaff__radau_nodes[PFAFF__NODES];
 
 typedef struct {
+    const pfaff_system *system;
     size_t n, ny;
-    const double *jacobian; /* by columns, as pfaff__jacobian gives it */
+    const double *jacobian;      /* by columns, as pfaff__jacobian gives it; or else */
+    const pfaff__pencil *pencil; /* the same, sparse. With neither it is taken for zero. */
     double complex *factors, *vector;
     int *pivots;
     double *defects;
 } pfaff__collocation;
 
 void pfaff__collocation_carve(pfaff__collocation *c, const pfaff_system *s, pfaff__carver *carver);
+/* The same with no room for a dense Jacobian's factors. */
+void pfaff__collocation_carve_sparse(pfaff__collocation *c, const pfaff_system *s, pfaff__carver *carver);
 /* For a step of h. Fails if a matrix is singular or not finite. */
 bool pfaff__factor_collocation(const pfaff__collocation *c, double h);
 /* One Newton step: turns the rates at the nodes into the corrections of the changes. */

@@ -18,37 +18,128 @@ const pfaff__tableau pfaff__radau = {.family = FAMILY_RADAU,
                                      .screen = {1, 2, 3, 4},
                                      .c = {0, PFAFF__RADAU_NODES}};
 
+/* The sparse Jacobian. The rest of the block after it is its memory. */
+typedef struct {
+    pfaff__pencil pencil;
+    bool is_planned, is_filled;
+} sparse_jacobian;
+
 typedef struct {
     pfaff_integrator *run;
     pfaff__collocation c;
     pfaff__tangent tangent;
     double *jacobian, *last_changes, *corrections, *allowed, *spare;
+    sparse_jacobian *sparse;
 } radau;
+
+enum { LARGEST_SWITCH = 600 }; /* of a dense Jacobian: entries of y, and rows */
+
+/* Only the dense Jacobian knows all of sliding, motors and signals. */
+static bool is_sparse(const pfaff_system *s)
+{
+    bool is_plain = s->frictions.count + s->servos.count + s->signals.count == 0;
+    return s->is_sparse && (is_plain || s->ny + s->room > LARGEST_SWITCH);
+}
 
 static size_t carve(radau *r, pfaff_integrator *run, char *block)
 {
     size_t ny = run->system->ny;
     pfaff__carver carver = {block, 0};
-    r->run = run;
-    r->c.jacobian = r->jacobian = pfaff__carve_doubles(&carver, ny * ny);
+    *r = (radau){.run = run};
     r->last_changes = pfaff__carve_doubles(&carver, NODES * ny);
     r->corrections = pfaff__carve_doubles(&carver, NODES * ny);
     r->allowed = pfaff__carve_doubles(&carver, ny);
     r->spare = pfaff__carve_doubles(&carver, ny);
+    if (is_sparse(run->system)) {
+        pfaff__collocation_carve_sparse(&r->c, run->system, &carver);
+        r->sparse = pfaff__carve(&carver, 1, sizeof *r->sparse);
+        return carver.used;
+    }
     pfaff__collocation_carve(&r->c, run->system, &carver);
+    r->c.jacobian = r->jacobian = pfaff__carve_doubles(&carver, ny * ny);
     pfaff__tangent_carve(&r->tangent, &run->solver, &carver);
     return carver.used;
+}
+
+static void plan_pencil(pfaff__heap *heap, void *argument)
+{
+    radau *r = argument;
+    r->sparse->is_planned = pfaff__plan_pencil(heap, &r->sparse->pencil, &r->run->solver);
+}
+
+/* The plan is made at the first implicit step, within the block. A copy of the run makes it again, around the
+ * numbers that it has taken along. Returns false if the block is too small. */
+static bool open_block(radau *r, pfaff_integrator *run)
+{
+    size_t before = carve(r, run, run->radau.block), taken = 1;
+    if (r->sparse && !run->solver.sparse.has_pencil) {
+        r->sparse->is_planned = false;
+        taken = pfaff__work_within(run->radau.block + before, run->radau.bytes - before, plan_pencil, r);
+        run->radau.bytes = r->sparse->is_planned ? before + taken : run->radau.bytes;
+        run->solver.sparse.has_pencil = true;
+    }
+    return taken > 0;
+}
+
+static void take_pencil(radau *r)
+{
+    r->c.pencil = r->sparse && r->sparse->is_filled ? &r->sparse->pencil : NULL;
+}
+
+/* A generous guess, since what is not touched costs nothing. It never takes more than its share of the limit.
+ */
+static size_t room_for_pencil(const pfaff_integrator *run)
+{
+    const pfaff_system *s = run->system;
+    size_t side = s->ny < LARGEST_SWITCH ? s->ny : LARGEST_SWITCH, bytes = 64 * side * side;
+    for (unsigned p = PROGRAM_INERTIA; p <= PROGRAM_RATES; p++)
+        bytes += 150 * s->tape[p].length;
+    bytes += 600 * s->saddle.plan.entries;
+    size_t share = (run->host.limit[PFAFF_LIMIT_MEMORY] - run->heap.bytes) / 4;
+    return bytes < share ? bytes : share;
+}
+
+static void take_block(pfaff_integrator *run, size_t bytes)
+{
+    char *block = pfaff__take_raw(&run->heap, bytes, 1);
+    pfaff__give_back(&run->heap, run->radau.block);
+    run->radau.block = block;
+    run->radau.bytes = bytes;
+    run->solver.sparse.has_pencil = false;
+    run->control.newton = (pfaff__newton){0};
 }
 
 /* The default method keeps room for implicit steps unless their dense matrices would dwarf all else. */
 void pfaff__make_room_for_radau(pfaff_integrator *run)
 {
-    enum { LARGEST_SWITCH = 600 };
-    bool may_switch = run->method == PFAFF_METHOD_AUTO && run->system->ny + run->system->room <= LARGEST_SWITCH;
-    if (run->radau.block || (!may_switch && run->method != PFAFF_METHOD_RADAU))
+    const pfaff_system *s = run->system;
+    radau r;
+    bool may_switch = run->method == PFAFF_METHOD_AUTO && (s->is_sparse || s->ny + s->room <= LARGEST_SWITCH);
+    if (!run->radau.block && (may_switch || run->method == PFAFF_METHOD_RADAU))
+        take_block(run, carve(&r, run, NULL) + (is_sparse(s) ? room_for_pencil(run) : 0));
+    if (run->method != PFAFF_METHOD_RADAU || !is_sparse(s))
         return;
-    run->radau.bytes = carve(&(radau){0}, run, NULL);
-    run->radau.block = pfaff__take_raw(&run->heap, run->radau.bytes, 1);
+    run->solver.sparse.has_pencil = false;
+    while (!open_block(&r, run))
+        take_block(run, 2 * run->radau.bytes);
+    if (!r.sparse->is_planned)
+        pfaff__throw(
+            run->heap.job, PFAFF_E_LIMIT,
+            "the forces join the %zu coordinates too widely for radau's matrices; choose another method", s->n);
+}
+
+/* The algebra of a sparse step, in the time of an operation of generated code. Without a plan it is
+ * prohibitive.
+ */
+static double sparse_algebra(const pfaff_integrator *run)
+{
+    const pfaff__plan *plan = &run->system->saddle.plan;
+    radau r;
+    if (run->tableau == &pfaff__radau && run->solver.sparse.has_pencil) {
+        carve(&r, (pfaff_integrator *)run, run->radau.block);
+        plan = r.sparse->is_planned ? &r.sparse->pencil.plan : NULL;
+    }
+    return plan ? 20 * plan->work + 400 * (double)plan->entries : 1e15;
 }
 
 double pfaff__radau_cost(const pfaff_integrator *run)
@@ -56,8 +147,11 @@ double pfaff__radau_cost(const pfaff_integrator *run)
     const pfaff_system *s = run->system;
     double side = (double)(s->ny - s->n), ny = (double)s->ny;
     double evaluation = (double)(s->tape[PROGRAM_INERTIA].length + s->tape[PROGRAM_ROWS].length) + 10 * ny;
-    evaluation = run->variant ? evaluation : 5 * evaluation + 4000;
-    return 2 + (20000 + 600 * ny + side * side * (60 + side)) / (12 * evaluation);
+    if (!run->variant)
+        evaluation = s->is_sparse ? 2 * evaluation + s->saddle.plan.work + 20 * (double)s->saddle.plan.entries
+                                  : 5 * evaluation + 4000;
+    double algebra = is_sparse(s) ? sparse_algebra(run) : side * side * (60 + side);
+    return 2 + (20000 + 600 * ny + algebra) / (12 * evaluation);
 }
 
 /* Near a singular position the stages are projected, so nothing changes across the constraints. */
@@ -68,6 +162,12 @@ static pfaff_status differentiate(radau *r)
     run->equations.setting[0] = run->t;
     double *y = memcpy(r->allowed, run->y, ny * sizeof *y);
     pfaff_status status = pfaff__is_blurred(&run->passage, run->t) ? pfaff__step_aside(run, y) : PFAFF_OK;
+    if (status == PFAFF_OK && r->sparse) {
+        status = r->sparse->is_planned ? pfaff__solve_motion(&run->solver, y, r->spare) : PFAFF_E_LIMIT;
+        return status != PFAFF_OK || pfaff__fill_pencil(&r->sparse->pencil, &run->solver, y)
+                   ? status
+                   : PFAFF_E_NONFINITE;
+    }
     if (status == PFAFF_OK)
         status = pfaff__linearize(&r->tangent, y, r->spare);
     if (status != PFAFF_OK || !run->passage.is_near)
@@ -87,7 +187,9 @@ static pfaff_status renew_jacobian(radau *r)
     pfaff_integrator *run = r->run;
     pfaff__newton *newton = &run->control.newton;
     pfaff_status status = differentiate(r);
-    if (status != PFAFF_OK)
+    if (r->sparse)
+        r->sparse->is_filled = status == PFAFF_OK;
+    else if (status != PFAFF_OK)
         memset(r->jacobian, 0, run->system->ny * run->system->ny * sizeof *r->jacobian);
     newton->jacobian_step = run->steps;
     newton->jacobian_expires =
@@ -200,7 +302,7 @@ static pfaff_status estimate(const radau *r, double h, const double *changes, do
 pfaff_status pfaff__attempt_radau(pfaff_integrator *run, double h)
 {
     radau r;
-    carve(&r, run, run->radau.block);
+    open_block(&r, run);
     pfaff__newton *newton = &run->control.newton;
     double *changes = run->stages + 2 * run->system->ny, doubt = 0;
     if (newton->attempt_step + 1 == run->steps && newton->attempt_end == run->t) {
@@ -213,6 +315,7 @@ pfaff_status pfaff__attempt_radau(pfaff_integrator *run, double h)
     pfaff_status status = run->steps >= newton->jacobian_expires ? renew_jacobian(&r) : PFAFF_OK;
     if (status != PFAFF_OK)
         return status;
+    take_pencil(&r);
     if (!(fabs(h - newton->factored) <= 1e-3 * h))
         newton->factored = pfaff__factor_collocation(&r.c, h) ? h : 0;
     if (newton->factored == 0)
@@ -230,7 +333,8 @@ pfaff_status pfaff__attempt_radau(pfaff_integrator *run, double h)
 void pfaff__damp_noise(pfaff_integrator *run, double h, double *noise)
 {
     radau r;
-    carve(&r, run, run->radau.block);
+    open_block(&r, run);
+    take_pencil(&r);
     pfaff__damp_defect(&r.c, h, noise);
     for (size_t i = 0; i < run->system->ny; i++)
         noise[i] = fabs(noise[i]) * 20 / h;

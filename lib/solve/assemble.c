@@ -5,7 +5,10 @@
 #include "solve/assemble.h"
 #include <cblas.h>
 #include <float.h>
+#include <limits.h>
 #include <string.h>
+
+enum { SEEKING = 120, RESTORING = 4 }; /* the patience of a large system */
 
 static void select_levels(problem *p, unsigned levels)
 {
@@ -32,12 +35,17 @@ static bool holds(const problem *p, size_t i)
     return isfinite(residual) && fabs(residual) <= PFAFF__SATISFIED * rounding;
 }
 
+static bool hold_here(const problem *p)
+{
+    size_t i = 0;
+    while (i < p->equations && holds(p, i))
+        i++;
+    return i == p->equations;
+}
+
 static bool all_hold(problem *p)
 {
-    bool all = evaluate(p);
-    for (size_t i = 0; i < p->equations && all; i++)
-        all = holds(p, i);
-    return all;
+    return evaluate(p) && hold_here(p);
 }
 
 /* The residuals as distances. Those within their rounding count as zero, or a large row's noise would drown a
@@ -81,23 +89,33 @@ static bool keeps_promise(problem *p, double share, double before, double after)
     return true;
 }
 
-static bool reach_constraints(problem *p)
+/* A large system's steps are dear, and among its many rows there is always some rounding left to chase. So it
+ * stops where the rows hold and the gains fall off, and gives up after `patience` halvings in all. */
+static bool reach_constraints(problem *p, int patience)
 {
+    enum { MOST_HALVINGS = 100 };
+    bool is_large = p->system->is_sparse;
+    double last = INFINITY;
+    patience = is_large ? patience : INT_MAX;
     for (int iteration = 0; iteration < 200 && pfaff__take_slopes(p); iteration++) {
         double before = measure(p, p->excess);
-        if (before == 0 || !isfinite(before))
+        bool is_polishing = is_large && hold_here(p);
+        if (before == 0 || !isfinite(before) || (is_polishing && before > last / 16))
             break;
+        last = before;
         memcpy(p->step, p->excess, p->equations * sizeof *p->step);
         pfaff__least_change(p, p->step);
+        pfaff__bend_change(p, p->excess, p->step);
         pfaff__apply_slopes(p, p->step, p->spare);
         cblas_daxpy((int)p->equations, -1, p->excess, 1, p->spare, 1);
         double after = cblas_dnrm2((int)p->equations, p->spare, 1);
         remember(p, p->base);
-        int halvings = 0;
-        while (halvings < 100 && after < before * (1 - 1e-12) &&
+        int halvings = 0, most = is_polishing ? 1 : patience < MOST_HALVINGS ? patience : MOST_HALVINGS;
+        while (halvings < most && after < before * (1 - 1e-12) &&
                !keeps_promise(p, ldexp(1, -halvings), before, after))
             halvings++;
-        if (halvings == 100 || !(after < before * (1 - 1e-12))) {
+        patience -= halvings;
+        if (halvings == most || !(after < before * (1 - 1e-12))) {
             go_to(p, p->base, 0, NULL);
             break;
         }
@@ -112,33 +130,40 @@ static double distance(problem *p, double *difference)
     return cblas_dnrm2((int)p->unknowns, difference, 1);
 }
 
-/* Projected gradient steps, with the secant's length. */
+/* Projected gradient steps, with the secant's length. In a large system the rounding of all rows adds up in the
+ * distance; and one that is squeezed has ever more ways to buckle, of which only the first are followed. */
 static void slide_to_guess(problem *p)
 {
     int count = (int)p->unknowns;
-    double share = 1;
+    bool is_large = p->system->is_sparse;
+    int most = is_large && count > 100 ? 20 + 18000 / count : 200;
+    double share = 1, old = 0, last_far = INFINITY, last_length = INFINITY;
     if (distance(p, p->base) == 0)
         return;
-    for (int iteration = 0; iteration < 200 && pfaff__take_slopes(p); iteration++) {
+    for (int iteration = 0; iteration < most && pfaff__take_slopes(p); iteration++) {
         double far = distance(p, p->base),
                noise = 8 * DBL_EPSILON * (far + pfaff__largest(p->guess, 2 * p->system->n));
         pfaff__apply_slopes(p, p->base, p->step);
         pfaff__least_change(p, p->step);
         cblas_daxpy(count, -1, p->step, 1, p->base, 1);
-        if (!(cblas_dnrm2(count, p->base, 1) > 16 * noise))
+        double length = cblas_dnrm2(count, p->base, 1), blur = is_large ? count * noise : noise;
+        if (!(length > 16 * noise) || (is_large && last_far - far < blur && length > 0.9 * last_length))
             return;
+        last_far = far;
+        last_length = length;
         if (iteration > 0) {
-            double old = cblas_ddot(count, p->tangent, 1, p->tangent, 1),
-                   left = cblas_ddot(count, p->tangent, 1, p->base, 1);
+            double left = cblas_ddot(count, p->tangent, 1, p->base, 1);
             share *= left < 0.75 * old ? old / (old - left) : 4;
         }
         memcpy(p->tangent, p->base, p->unknowns * sizeof *p->base);
+        pfaff__bend_direction(p, p->tangent);
+        old = cblas_ddot(count, p->tangent, 1, p->base, 1);
         remember(p, p->anchor);
         for (int halvings = 0;; halvings++) {
             go_to(p, p->anchor, share, halvings < 20 ? p->tangent : NULL);
             if (halvings == 20)
                 return;
-            if (reach_constraints(p) && distance(p, p->base) <= far + noise)
+            if (reach_constraints(p, RESTORING) && distance(p, p->base) <= far + blur)
                 break;
             share /= 2;
         }
@@ -170,10 +195,10 @@ static bool follow_conditions(problem *p)
         p->y[p->unknown[j]] = p->guess[p->unknown[j]];
     p->omits_rows = true;
     select_levels(p, p->levels);
-    bool reached = p->equations > 0 && reach_constraints(p);
+    bool reached = p->equations > 0 && reach_constraints(p, SEEKING);
     p->omits_rows = false;
     select_levels(p, p->levels);
-    return reached && reach_constraints(p);
+    return reached && reach_constraints(p, SEEKING);
 }
 
 static bool solve_levels(problem *p, unsigned levels)
@@ -181,13 +206,14 @@ static bool solve_levels(problem *p, unsigned levels)
     select_levels(p, levels);
     if (p->equations == 0 || p->unknowns == 0)
         return all_hold(p);
-    bool reached = reach_constraints(p);
+    bool reached = reach_constraints(p, SEEKING);
     remember(p, p->anchor);
     reached = reached || (p->system->conditions.count && follow_conditions(p));
     uint64_t seed = 1;
-    for (int attempt = 0; attempt < 12 && !reached; attempt++) {
+    for (int attempt = 0; attempt < (p->system->is_sparse && p->unknowns > 500 ? 3 : 12) && !reached;
+         attempt++) {
         nudge(p, attempt, &seed);
-        reached = reach_constraints(p);
+        reached = reach_constraints(p, SEEKING);
     }
     if (reached)
         slide_to_guess(p);

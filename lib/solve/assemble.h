@@ -1,4 +1,4 @@
-/* The work on one assembly, which assemble.c and slopes.c share. */
+/* The work on one assembly, which assemble.c, slopes.c and bend.c share. */
 #ifndef PFAFF_SOLVE_ASSEMBLE_H
 #define PFAFF_SOLVE_ASSEMBLE_H
 
@@ -12,7 +12,7 @@ typedef struct {
     const pfaff_system *system;
     const pfaff__assembly *assembly;
     unsigned levels;
-    bool omits_rows, is_factored;
+    bool omits_rows;
     size_t equations, unknowns;
     uint32_t *equation, *unknown, *column; /* `column` is the inverse of `unknown` */
     double *y, *guess, *base, *step, *weight, *excess, *anchor, *tangent, *spare;
@@ -43,6 +43,7 @@ static inline bool evaluate(problem *p)
     return p->trouble == PFAFF_OK;
 }
 
+/* slopes.c */
 /* Positions and velocities are found together only with a dense Jacobian. Tells whether there is room for it.
  */
 bool pfaff__can_join_levels(const pfaff_system *s);
@@ -51,5 +52,12 @@ bool pfaff__take_slopes(problem *p);
 /* In place: from a value for each equation to the shortest change of the unknowns that best gives them. */
 void pfaff__least_change(problem *p, double *x);
 void pfaff__apply_slopes(const problem *p, const double *change, double *result);
+/* After pfaff__least_change of a sparse system, these two go by the metric that its pull gives. The first finds
+ * that change anew. The second turns a direction along the constraints into a step. */
+void pfaff__bend_change(problem *p, const double *wanted, double *change);
+void pfaff__bend_direction(problem *p, double *direction);
+
+/* bend.c: adds to the entries of the system's `bent` plan, and returns about the most that it added */
+double pfaff__bend(const problem *p, const double *pulls, double *entries);
 
 #endif

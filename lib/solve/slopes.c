@@ -16,7 +16,6 @@ typedef struct {
     const uint32_t *coordinate, *column; /* of each entry, and of each coordinate */
     const double *values, *rounding;
     size_t unknown; /* its own in the plan */
-    const uint32_t *entry;
 } gradient;
 
 static gradient gradient_of(const problem *p, size_t i)
@@ -32,8 +31,7 @@ static gradient gradient_of(const problem *p, size_t i)
                       .column = p->column + (level_of(p, k) == VELOCITIES ? s->n : 0),
                       .values = p->solver->e->results[is_row ? PROGRAM_ROWS : PROGRAM_CONDITIONS] + skip,
                       .rounding = (is_row ? p->solver->row_rounding : p->solver->condition_rounding) + skip,
-                      .unknown = s->n + (is_row ? 0 : s->m) + row,
-                      .entry = is_row ? s->saddle.jacobian : s->saddle.conditions};
+                      .unknown = s->n + (is_row ? 0 : s->m) + row};
 }
 
 static bool counts(const gradient *g, size_t at)
@@ -80,7 +78,6 @@ static void normalize(problem *p, size_t i, double *row, size_t count, size_t st
 static bool take_sparse_slopes(problem *p)
 {
     double *slope = p->solver->matrix;
-    p->is_factored = false;
     for (size_t i = 0; i < p->equations; i++) {
         gradient g = gradient_of(p, i);
         for (size_t at = g.begin; at < g.end; at++)
@@ -133,54 +130,88 @@ void pfaff__apply_slopes(const problem *p, const double *change, double *result)
     }
 }
 
-static void decompose(problem *p)
+enum { WANTED, MET, STEP, PULLS, PUSH }; /* among the sparse solver's vectors */
+
+/* Returns false, with no factors, if the bent metric is hardly another. */
+static bool decompose(problem *p, const pfaff__saddle *saddle)
 {
-    const pfaff__plan *plan = &p->system->saddle.plan;
+    const pfaff_system *s = p->system;
+    const pfaff__plan *plan = &saddle->plan;
     pfaff__sparse *sparse = &p->solver->sparse;
     const double *slope = p->solver->matrix;
     double *entries = memset(sparse->gram.entries, 0, plan->entries * sizeof *entries);
+    double bend = saddle == &s->bent ? pfaff__bend(p, sparse->vector[PULLS], entries) : 0;
+    sparse->has_guide = false;
+    if (saddle == &s->bent && bend < 0.1)
+        return false;
     for (size_t i = 0; i < plan->size; i++) {
-        sparse->floors[plan->position[i]] = i < p->system->n ? DBL_MIN : -DAMPING / 2;
-        entries[plan->first[plan->position[i]]] = i < p->system->n;
+        sparse->floors[plan->position[i]] = i < s->n ? DBL_MIN : -DBL_MIN;
+        entries[plan->first[plan->position[i]]] += i < s->n;
     }
     for (size_t i = 0; i < p->equations; i++) {
         gradient g = gradient_of(p, i);
+        const uint32_t *entry = g.unknown < s->n + s->m ? saddle->jacobian : saddle->conditions;
         entries[plan->first[plan->position[g.unknown]]] = p->weight[i] > 0 ? -DAMPING : 0;
         for (size_t at = g.begin; at < g.end; at++)
-            entries[g.entry[at]] = *slope++;
+            entries[entry[at]] = *slope++;
     }
     pfaff__ldl_decompose(plan, &sparse->gram, sparse->floors, sparse->packed);
-    sparse->has_guide = false;
-    p->is_factored = true;
+    return true;
 }
 
-/* Damped least squares, repeated on what is left, which takes the damping out again. */
-static void least_sparse_change(problem *p, double *x)
+/* Damped least squares for what is WANTED, repeated on what is left, which takes the damping out again. A
+ * `push` acts on the unknowns. */
+static void solve(problem *p, const pfaff__plan *plan, const double *push, double *x)
 {
-    const pfaff__plan *plan = &p->system->saddle.plan;
     const pfaff__sparse *sparse = &p->solver->sparse;
-    double *wanted = memcpy(sparse->vector[0], x, p->equations * sizeof *x), *met = sparse->vector[1];
-    double *step = sparse->vector[2], before = INFINITY;
+    double *const *v = sparse->vector, before = INFINITY;
+    const uint32_t *position = plan->position;
+    size_t first = p->levels == VELOCITIES ? p->system->n : 0;
     memset(x, 0, p->unknowns * sizeof *x);
-    if (pfaff__largest(wanted, p->equations) > 0 && !p->is_factored)
-        decompose(p);
-    for (int pass = 0; pass < 12 && p->is_factored; pass++) {
-        pfaff__apply_slopes(p, x, met);
+    memset(v[PULLS], 0, p->equations * sizeof *x);
+    for (int pass = 0; pass < 12; pass++) {
+        pfaff__apply_slopes(p, x, v[MET]);
         memset(sparse->packed, 0, plan->size * sizeof *x);
         for (size_t i = 0; i < p->equations; i++)
-            sparse->packed[plan->position[gradient_of(p, i).unknown]] = wanted[i] - met[i];
+            sparse->packed[position[gradient_of(p, i).unknown]] = v[WANTED][i] - v[MET][i];
+        for (size_t j = 0; j < p->unknowns && push && pass == 0; j++)
+            sparse->packed[position[p->unknown[j] - first]] = push[j];
         pfaff__ldl_solve(plan, &sparse->gram, sparse->packed);
         for (size_t j = 0; j < p->unknowns; j++)
-            step[j] =
-                sparse->packed[plan->position[p->unknown[j] - (p->levels == VELOCITIES ? p->system->n : 0)]];
-        double size = pfaff__largest(step, p->unknowns);
+            v[STEP][j] = sparse->packed[position[p->unknown[j] - first]];
+        double size = pfaff__largest(v[STEP], p->unknowns);
         if (!(size < before / 2))
             break;
-        cblas_daxpy((int)p->unknowns, 1, step, 1, x, 1);
-        if (pass > 0 && size * (size / before) <= DBL_EPSILON * pfaff__largest(x, p->unknowns))
+        cblas_daxpy((int)p->unknowns, 1, v[STEP], 1, x, 1);
+        for (size_t i = 0; i < p->equations && pass == 0; i++)
+            v[PULLS][i] = sparse->packed[position[gradient_of(p, i).unknown]];
+        if (size == 0 || (pass > 0 && size * (size / before) <= DBL_EPSILON * pfaff__largest(x, p->unknowns)))
             break;
         before = size;
     }
+}
+
+static bool bends(problem *p)
+{
+    return is_sparse(p) && p->levels == POSITIONS && p->system->bent.plan.entries &&
+           decompose(p, &p->system->bent);
+}
+
+void pfaff__bend_change(problem *p, const double *wanted, double *change)
+{
+    if (!bends(p))
+        return;
+    memcpy(p->solver->sparse.vector[WANTED], wanted, p->equations * sizeof *wanted);
+    solve(p, &p->system->bent.plan, NULL, change);
+}
+
+void pfaff__bend_direction(problem *p, double *direction)
+{
+    double *const *v = p->solver->sparse.vector;
+    if (!bends(p))
+        return;
+    memset(v[WANTED], 0, p->equations * sizeof *direction);
+    solve(p, &p->system->bent.plan, memcpy(v[PUSH], direction, p->unknowns * sizeof *direction), direction);
 }
 
 void pfaff__least_change(problem *p, double *x)
@@ -189,7 +220,9 @@ void pfaff__least_change(problem *p, double *x)
     if (!pfaff__finite(x, p->equations))
         return;
     if (is_sparse(p)) {
-        least_sparse_change(p, x);
+        memcpy(solver->sparse.vector[WANTED], x, p->equations * sizeof *x);
+        decompose(p, &p->system->saddle);
+        solve(p, &p->system->saddle.plan, NULL, x);
         return;
     }
     int rows = (int)p->equations, columns = (int)p->unknowns, rank;

@@ -9,7 +9,7 @@
 #ifndef PFAFF_SOLVE_SOLVER_H
 #define PFAFF_SOLVE_SOLVER_H
 
-#include "system/equations.h"
+#include "system/backward.h"
 
 /* What each row is doing. It is decided on the constraints, and held while a step strays from them. */
 typedef struct {
@@ -59,9 +59,12 @@ typedef struct {
     bool refines;
     pfaff__ldl gram; /* for the rank and for assembly; or else the guide to sharing */
     bool has_guide;
+    bool has_pencil; /* this copy of a run has planned its implicit steps */
     double yield, least_angle;
     double *floors, *packed; /* in the order of elimination */
     double *heavy, *gram_unit, *vector[6];
+    bool *is_live;
+    pfaff__backward backward;
 } pfaff__sparse;
 
 typedef struct {

@@ -15,8 +15,12 @@ void pfaff__sparse_carve(pfaff__solver *solver, pfaff__carver *scratch)
 {
     const pfaff__plan *plan = pfaff__plan_of(solver);
     pfaff__sparse *p = &solver->sparse;
+    p->has_pencil = false;
     p->saddle.entries = pfaff__carve_doubles(scratch, plan->entries);
-    p->gram.entries = pfaff__carve_doubles(scratch, plan->entries);
+    size_t bent = solver->e->system->bent.plan.entries;
+    p->gram.entries = pfaff__carve_doubles(scratch, bent > plan->entries ? bent : plan->entries);
+    p->is_live = pfaff__carve(scratch, plan->size, sizeof *p->is_live);
+    pfaff__backward_carve(&p->backward, solver->e->system, scratch);
     double **vectors[] = {&p->saddle.pivots, &p->gram.pivots, &p->floors, &p->packed, &p->heavy, &p->gram_unit};
     for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
         *vectors[i] = pfaff__carve_doubles(scratch, plan->size);

@@ -7,6 +7,7 @@
 #include <float.h>
 #include <string.h>
 
+#define CHOOSY_FLOOR 0.1 /* where rows are known to be spare */
 #define FIRST_FLOOR 1e-3
 #define LAST_FLOOR 2e-14
 
@@ -39,19 +40,21 @@ static size_t decompose(pfaff__solver *solver)
     return pfaff__list_kept(solver, &p->gram);
 }
 
-/* Takes from the motion in `packed` what the kept rows forbid, and returns how much of each row that is. */
-static const double *project(const pfaff__solver *solver, int passes)
+/* Takes from the motion in `packed` what the kept rows forbid, and returns how much of each row that is.
+ * Where the first pass leaves nothing but what is negligible, there is no other. */
+static const double *project(const pfaff__solver *solver, int passes, double negligible)
 {
     const pfaff_system *s = solver->e->system;
     const pfaff__plan *plan = &s->saddle.plan;
     const pfaff__sparse *p = &solver->sparse;
     double *parts = memset(p->vector[0], 0, s->m * sizeof *parts);
-    for (int pass = 0; pass < passes; pass++) {
-        for (size_t i = s->n; i < plan->size; i++)
-            p->packed[plan->position[i]] = 0;
-        pfaff__ldl_solve(plan, &p->gram, p->packed);
-        for (size_t k = 0; k < s->m; k++)
+    for (int pass = 0; pass < passes &&
+                       pfaff__ldl_solve_locally(plan, &p->gram, p->packed, pass ? 0 : negligible, p->is_live);
+         pass++) {
+        for (size_t k = 0; k < s->m; k++) {
             parts[k] += p->packed[plan->position[s->n + k]];
+            p->packed[plan->position[s->n + k]] = 0;
+        }
     }
     return parts;
 }
@@ -63,11 +66,12 @@ static size_t lower_floors(const pfaff__solver *solver, size_t kept, bool *has_h
     const pfaff__sparse *p = &solver->sparse;
     const uint32_t *position = s->saddle.plan.position, *column = s->jacobian.column.at;
     uint64_t seed = 1;
+    memset(p->packed, 0, s->saddle.plan.size * sizeof *p->packed);
     for (size_t i = 0; i < s->n; i++) {
         double way = pfaff__scatter(&seed);
         p->packed[position[i]] = way + copysign(0.5, way);
     }
-    project(solver, 3);
+    project(solver, 3, 0);
     size_t missed = 0;
     *has_hope = false;
     for (size_t j = kept; j < solver->regime.holding; j++) {
@@ -79,16 +83,38 @@ static size_t lower_floors(const pfaff__solver *solver, size_t kept, bool *has_h
             continue;
         missed++;
         *has_hope |= *floor < -LAST_FLOOR;
-        *floor = pfaff__smaller(*floor / 100, -LAST_FLOOR);
+        *floor = pfaff__smaller(*floor / (*floor < -2 * FIRST_FLOOR ? 5 : 100), -LAST_FLOOR);
     }
     return missed;
+}
+
+/* Of rows that say the same, a long one is preferred: a short one may be passing through zero. So one that is
+ * much shorter than a neighbour must first show that it is needed. */
+static void doubt_short_rows(const pfaff__solver *solver)
+{
+    const pfaff_system *s = solver->e->system;
+    const uint32_t *first = s->jacobian.first.at, *column = s->jacobian.column.at;
+    const double *unit = solver->sparse.gram_unit + s->n;
+    double *longest = memset(solver->sparse.vector[0], 0, s->n * sizeof *longest);
+    for (int pass = 0; pass < 2; pass++) {
+        for (size_t k = 0; k < s->m; k++) {
+            double *floor = pfaff__floor_of(solver, k);
+            for (size_t at = first[k]; at < first[k + 1] && *floor != -INFINITY && unit[k] > 0; at++) {
+                longest[column[at]] = pfaff__larger(1 / unit[k], longest[column[at]]);
+                *floor = longest[column[at]] * unit[k] > 2 ? -2 : *floor;
+            }
+        }
+    }
 }
 
 /* `missed` is positive if some rows are independent, but by too little to be told from rounding. */
 static size_t sift(pfaff__solver *solver, size_t most, bool by_mass, size_t *missed)
 {
     choose_units(solver, by_mass);
-    pfaff__admit_rows(solver, FIRST_FLOOR);
+    bool is_choosy = most < solver->regime.holding;
+    pfaff__admit_rows(solver, is_choosy ? CHOOSY_FLOOR : FIRST_FLOOR);
+    if (is_choosy)
+        doubt_short_rows(solver);
     for (bool has_hope = true;;) {
         size_t kept = decompose(solver);
         *missed = kept < most && kept < solver->regime.holding ? lower_floors(solver, kept, &has_hope) : 0;
@@ -144,5 +170,5 @@ const double *pfaff__sparse_express(pfaff__solver *solver, size_t row)
     for (size_t at = first[row]; at < first[row + 1] && !solver->regime.vanishing[row]; at++)
         p->packed[s->saddle.plan.position[column[at]]] =
             p->gram_unit[s->n + row] * solver->e->jacobian[at] * p->gram_unit[column[at]];
-    return project(solver, 2);
+    return project(solver, 2, 1e-13);
 }

@@ -119,6 +119,8 @@ typedef struct {
     const uint32_t *loans;                        /* the entries for the lower triangle of each */
 } pfaff__saddle;
 
+enum { PFAFF__WIDEST_LENDER = 32 };
+
 typedef struct {
     pfaff_values_fn mass, force, energy;
     void *user;
@@ -244,6 +246,7 @@ struct pfaff_system {
     pfaff__islands islands;
     bool is_sparse;
     pfaff__saddle saddle;
+    pfaff__saddle bent; /* for assembly, with all rows as lenders; or with no entries */
     pfaff__culling culling;
     size_t kinks;
     size_t room, contact_room; /* the most rows that act at once: in the solver, and in sweeps */
@@ -317,9 +320,6 @@ void pfaff__derive_gaps(pfaff_system *s);           /* culling.c */
 void pfaff__slice_programs(pfaff_system *s);        /* culling.c */
 void pfaff__plan_saddle(pfaff_system *s);           /* saddle.c */
 void pfaff__find_islands(pfaff_system *s);          /* islands.c */
-
-/* saddle.c: adds the pairs of coordinates that the lenders join */
-void pfaff__sketch_loans(pfaff__heap *heap, const pfaff_system *s, pfaff__sketch *sketch);
 
 /* True if a row holds whenever its constraint is enabled. */
 static inline bool pfaff__is_two_sided(const pfaff_constraint *c)
