@@ -94,10 +94,10 @@ size_t pfaff__write_integer(char *text, int64_t value)
 
 static void lay_out(char *text, int64_t whole, int exponent, int precision)
 {
-    char digits[24];
+    char digits[24] = {0};
     int count = (int)pfaff__write_integer(digits, whole);
     exponent += count - MOST_DIGITS; /* rounding may have carried */
-    while (digits[count - 1] == '0')
+    while (count > 1 && digits[count - 1] == '0')
         count--;
     bool is_plain = exponent >= -4 && exponent < precision;
     int point = is_plain ? exponent + 1 : 1;
