@@ -125,7 +125,10 @@ static double sight(const pfaff_integrator *run)
     size_t n = run->system->n;
     if (run->passages > 0 && p->stride > 0)
         return 0.7 * p->stride / pfaff__largest(run->y + n, n);
-    if (!p->is_wary)
+    /* A series can stride over a whole fall, so it is only let go once the regularity is known to be constant.
+     */
+    bool may_vary = !p->has_peak || p->is_falling || p->peak - pfaff__smaller(p->level, p->lowest) > 1e-6;
+    if (!p->is_wary && !(may_vary && run->tableau == &pfaff__taylor))
         return INFINITY;
     double pull = pfaff__largest(run->rate + n, n),
            turning = pfaff__larger(run->control.reach[1] / pull, sqrt(run->control.reach[0] / pull));
@@ -139,7 +142,9 @@ double pfaff__mind_passage(pfaff_integrator *run, double h)
         p->is_due = false;
         run->passages++;
     }
-    h = run->tableau->estimates ? pfaff__smaller(pfaff__larger(sight(run), h / 5), h) : h;
+    h = run->tableau->estimates
+            ? pfaff__smaller(pfaff__larger(sight(run), h / (run->tableau == &pfaff__taylor ? 15 : 5)), h)
+            : h;
     bool is_within = p->is_near && p->width > 0 && run->t > p->time - 2 * p->width;
     p->is_near = p->is_near && run->t < p->expires + (is_within ? h : 0);
     is_within = is_within && run->t < p->time + 2 * p->width;

@@ -192,6 +192,28 @@ static void a_power_of_a_gap_has_a_series_while_it_is_zero(void **state)
     pfaff_integrator_free(run);
 }
 
+/* The cranks turn almost evenly, so a series would allow a step of over a quarter turn. */
+static void a_singular_position_is_not_stepped_over(void **state)
+{
+    for (int speed = 30; speed <= 60; speed += 5) {
+        model_text model = {""};
+        append(&model,
+               "param w = %d\ncoord x, y, u, v\nstart x = cos(1), y = sin(1), u = 2 + cos(1), v = sin(1)\n",
+               speed);
+        append(
+            &model,
+            "guess x' = -w*sin(1), y' = w*cos(1), u' = -w*sin(1), v' = w*cos(1)\n"
+            "lagrangian (x'^2 + y'^2)/2 + 3*(u'^2 + v'^2)/2 - 9.81*(y + 3*v)\nconstraint first: x^2 + y^2 = 1\n"
+            "constraint second: (u - 2)^2 + v^2 = 1\nconstraint coupler: (u - x)^2 + (v - y)^2 = 4\n");
+        pfaff_integrator *run = by_series(run_of(model.text));
+        assert_ok(pfaff_integrator_set_tolerance(run, 1e-10));
+        advance(run, 10.0 / speed);
+        assert_near(get(run, "v"), get(run, "y"), 1e-9);
+        assert_near(pfaff_integrator_statistic(run, PFAFF_STAT_PASSAGES), 3, 0);
+        pfaff_integrator_free(run);
+    }
+}
+
 static pfaff_status spring(void *user, const pfaff_point *at, double *force)
 {
     force[0] = -at->q[0];
@@ -276,6 +298,7 @@ int main(void)
         ON_BOTH_ENGINES(a_root_at_zero_is_left_to_rk8),
         ON_BOTH_ENGINES(a_branch_cut_is_not_passed_over),
         ON_BOTH_ENGINES(a_power_of_a_gap_has_a_series_while_it_is_zero),
+        ON_BOTH_ENGINES(a_singular_position_is_not_stepped_over),
         ON_BOTH_ENGINES(rk8_serves_callbacks_and_tables),
         cmocka_unit_test(the_default_takes_series_only_where_they_pay),
         ON_BOTH_ENGINES(a_copy_has_the_series_of_the_last_step),
