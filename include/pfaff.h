@@ -641,7 +641,7 @@ typedef enum pfaff_stabilization {
 /** Ways to evaluate the equations. */
 typedef enum pfaff_engine {
     PFAFF_ENGINE_NATIVE = 0,    /**< Machine code where that is possible, else the reference; the default. */
-    PFAFF_ENGINE_REFERENCE = 1, /**< An interpreter and LAPACK. */
+    PFAFF_ENGINE_REFERENCE = 1, /**< An interpreter, and the general solver: LAPACK, or sparse elimination. */
 } pfaff_engine;
 
 /**
@@ -923,7 +923,7 @@ typedef enum pfaff_statistic {
     PFAFF_STAT_STEPS = 0,            /**< Steps taken. */
     PFAFF_STAT_REJECTED = 1,         /**< Steps tried in vain. */
     PFAFF_STAT_EVALUATIONS = 2,      /**< Solutions for the accelerations. */
-    PFAFF_STAT_PIVOTED = 3,          /**< Those of them that went through LAPACK. */
+    PFAFF_STAT_PIVOTED = 3,          /**< Those of them that went through the general solver. */
     PFAFF_STAT_RESIDUAL = 4,         /**< The worst residual in any state that was read or reported. */
     PFAFF_STAT_POSITIONS_MOVED = 5,  /**< The Euclidean distance that the last assembly moved them. */
     PFAFF_STAT_VELOCITIES_MOVED = 6, /**< The same for the velocities. */

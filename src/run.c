@@ -114,7 +114,7 @@ static void write_statistics(const pfaff_integrator *run, double began, const pr
         (void)fprintf(stderr, "implicit steps  %.0f, with %.0f Jacobians\n",
                       pfaff_integrator_statistic(run, PFAFF_STAT_IMPLICIT_STEPS),
                       pfaff_integrator_statistic(run, PFAFF_STAT_JACOBIANS));
-    (void)fprintf(stderr, "evaluations     %.0f, of which %.0f by LAPACK\n",
+    (void)fprintf(stderr, "evaluations     %.0f, of which %.0f by the general solver\n",
                   pfaff_integrator_statistic(run, PFAFF_STAT_EVALUATIONS),
                   pfaff_integrator_statistic(run, PFAFF_STAT_PIVOTED));
     (void)fprintf(stderr, "events          %.0f\n", pfaff_integrator_statistic(run, PFAFF_STAT_EVENTS));

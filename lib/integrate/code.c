@@ -156,7 +156,8 @@ static const char *add_variant(generation *work, const uint8_t *mode, const doub
     return NULL;
 }
 
-/* For the modes of the start, for free flight, and for all contacts holding. Others go through LAPACK. */
+/* For the modes of the start, for free flight, and for all contacts holding. Others go through the general
+ * solver. */
 static void add_variants(generation *work)
 {
     const pfaff_system *s = work->run->system;

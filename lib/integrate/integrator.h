@@ -237,14 +237,17 @@ pfaff_status pfaff__settle(pfaff_integrator *run);
 
 /* motion.c: the fast path where it is sure of itself, and else the reference solver */
 pfaff_status pfaff__rate_at(pfaff_integrator *run, double t, const double *y, double *rate);
-/* The same, with the readings left in the guards. */
+/* By the general solver, at the time in the setting. */
+pfaff_status pfaff__rate_slowly(pfaff_integrator *run, const double *y, double *rate);
+/* As pfaff__rate_at, with the readings left in the guards. */
 pfaff_status pfaff__read_guards(pfaff_integrator *run, double t, const double *y, double *rate);
 /* Leaves the accelerations and the multipliers in the setting, free of Baumgarte's terms. */
 pfaff_status pfaff__solution_at(pfaff_integrator *run, double t, const double *y);
 pfaff_status pfaff__project(pfaff_integrator *run, double t, double *y);
 bool pfaff__run_fast(pfaff_integrator *run, pfaff__fast_path path, const double *y, double *out,
                      size_t margin_at);
-/* Leaves the motion in the fast results, from the accelerations on. Returns false if LAPACK must do it. */
+/* Leaves the motion in the fast results, from the accelerations on. Returns false if the general solver must do
+ * it. */
 bool pfaff__move_fast(pfaff_integrator *run, const double *y);
 /* As pfaff__back_substitute, with the matrix at y. Returns false, and leaves x, if LAPACK must do it. */
 bool pfaff__solve_fast(pfaff_integrator *run, const double *y, double *x);
@@ -257,7 +260,7 @@ void pfaff__flag_spares(pfaff_integrator *run, const double *y);
 bool pfaff__choose_spares(pfaff_integrator *run, const double *y, bool renews);
 /* After a step: a row that was zero need not stay so. */
 void pfaff__revive_rows(pfaff_integrator *run);
-/* As pfaff__share_load. Returns false if LAPACK must do it. */
+/* As pfaff__share_load. Returns false if the general solver must do it. */
 bool pfaff__share_fast(pfaff_integrator *run, const double *y, double *multipliers);
 bool pfaff__spares_seem_closed(pfaff_integrator *run, const double *y);
 

@@ -56,12 +56,23 @@ static pfaff_status solve_slowly(pfaff_integrator *run, const double *y, double 
     return status;
 }
 
+pfaff_status pfaff__rate_slowly(pfaff_integrator *run, const double *y, double *rate)
+{
+    const pfaff_system *s = run->system;
+    const pfaff__regime *regime = &run->solver.regime;
+    run->solver.skips_sharing = regime->rank < regime->holding && !s->contacts.count && !s->servos.count &&
+                                !pfaff__feels_sharing(&s->graph, s, regime->mode);
+    pfaff_status status = solve_slowly(run, y, rate);
+    run->solver.skips_sharing = false;
+    return status;
+}
+
 pfaff_status pfaff__rate_at(pfaff_integrator *run, double t, const double *y, double *rate)
 {
     if (run->passage.is_near)
         return pfaff__look_across(run, t, y, WANTED_RATE, rate);
     if (!move_fast(run, t, y)) {
-        pfaff_status status = solve_slowly(run, y, rate);
+        pfaff_status status = pfaff__rate_slowly(run, y, rate);
         return status == PFAFF_OK ? pfaff__take_readings(&run->solver, y, pfaff__fresh_readings(run)) : status;
     }
     size_t n = run->system->n;

@@ -241,7 +241,7 @@ static pfaff_status prepare(pfaff_integrator *run, bool may_generate)
         if (pfaff__leave_singular_start(run)) {
             run->has_rate = false;
             if (may_generate)
-                pfaff__generate(run, run->probe); /* if that fails, LAPACK serves */
+                pfaff__generate(run, run->probe); /* if that fails, the general solver serves */
         }
         pfaff__tell(run, (pfaff__moment){.kind = run->needs_start ? MOMENT_START : MOMENT_EDIT});
     } else if (run->started) {

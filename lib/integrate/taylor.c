@@ -97,8 +97,8 @@ double pfaff__expand_here(pfaff_integrator *run, double guess)
     run->equations.setting[0] = run->t;
     run->series_order = pfaff__series_order(x, run->tolerance);
     run->evaluations++;
-    run->pivoted += !x->is_fused;
-    if (!x->is_fused && pfaff__solve_motion(&run->solver, run->y, run->probe_rate) != PFAFF_OK)
+
+    if (!x->is_fused && pfaff__rate_slowly(run, run->y, run->probe_rate) != PFAFF_OK)
         return 0;
     pfaff__expand(x, &run->solver, run->y, run->equations.setting, run->series_order, run->fast_block);
     if (!(*pfaff__expansion_place(x, run->fast_block, x->margin) > 0))

@@ -141,7 +141,7 @@ static void plan_motion(pfaff__export *e)
     if (obstacle && fusion.has_spares && !fusion.used)
         refuse_spares(e, "contacts, events or rates depend on how they share their load");
     if (obstacle)
-        pfaff__throw(&e->job, PFAFF_E_MODEL, REFUSAL "it needs LAPACK (%s)", obstacle);
+        pfaff__throw(&e->job, PFAFF_E_MODEL, REFUSAL "it has no generated solver (%s)", obstacle);
     give(e, ROUTINE_MOTION, fusion.motion + s->ny, 1);
     give(e, ROUTINE_MOTION, fusion.motion, s->ny);
     give(e, ROUTINE_MOTION, fusion.motion + s->ny + 1, s->m);

@@ -333,7 +333,8 @@ static bool watch(matrix *k, size_t unknown)
     return is_sound && value_of(k, room) > 0;
 }
 
-static const char *const too_dense = "the matrix is large and dense, and LAPACK solves it faster";
+static const char *const too_dense =
+    "the matrix fills in too much for straight code, so the general solver takes it";
 
 static const char *eliminate_by_degree(matrix *k)
 {
@@ -357,7 +358,7 @@ static const char *eliminate_by_degree(matrix *k)
         if (k->v[i].gone || k->v[i].degree != key >> 32)
             continue;
         if (!watch(k, i))
-            return "no order of pivots is safe for this matrix, so LAPACK solves it";
+            return "no order of pivots is safe for this matrix, so the general solver takes it";
         pfaff__node inverse = unless_spare(k, i, PFAFF__ZERO, pfaff__div(k->g, PFAFF__ONE, k->v[i].diagonal));
         const pfaff__pivot *pivot =
             begin_pivot(k, (pfaff__pivot){.kind = PIVOT_SINGLE, .unknown = {i}, .inverse = {inverse}});
@@ -371,13 +372,18 @@ static const char *eliminate_by_degree(matrix *k)
     return NULL;
 }
 
+static size_t entries_of(const pfaff_system *s)
+{
+    return s->n + s->m + s->mass.column.count + s->jacobian.column.count;
+}
+
 static const char *attempt(matrix *k, bool second)
 {
     const pfaff_system *s = k->e->system;
     k->v = PFAFF__NEW(k->heap, vertex, k->size);
     k->queue.count = k->f->pivots.count = k->f->links.count = 0;
     k->f->margin = k->f->regularity = PFAFF__ONE;
-    k->budget = 40 * (k->size + s->mass.column.count + s->jacobian.column.count) + 10000;
+    k->budget = 40 * entries_of(s) + 10000;
     load(k, &s->mass, s->results[PROGRAM_INERTIA].at, 0);
     load(k, &s->jacobian, s->results[PROGRAM_ROWS].at, s->n);
     for (size_t i = k->n; i < k->size; i++)
@@ -394,6 +400,8 @@ const char *pfaff__eliminate(pfaff__graph *g, const pfaff__equations *e, const u
     matrix k = {
         .g = g, .heap = g->heap, .e = e, .mode = mode, .y = y, .n = s->n, .size = s->n + s->m, .f = factors};
     *factors = (pfaff__factors){.has_spares = factors->has_spares};
+    if (s->is_sparse && !s->contacts.count && s->saddle.plan.work > (double)(6 * entries_of(s) + 5000))
+        return too_dense; /* from a net of about 13 by 13 on, loops over the panels are faster */
     const char *obstacle = attempt(&k, false);
     if (obstacle)
         obstacle = attempt(&k, true);

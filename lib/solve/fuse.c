@@ -141,11 +141,11 @@ const char *pfaff__fuse(pfaff__graph *g, const pfaff__solver *solver, const uint
 {
     const pfaff_system *s = solver->e->system;
     if (s->has_callbacks)
-        return "the system has callbacks, so LAPACK solves it";
+        return "the system has callbacks, so the general solver takes it";
     if (s->servos.count)
-        return "a motor acts elsewhere than it prescribes, so LAPACK solves it";
+        return "a motor acts elsewhere than it prescribes, so the general solver takes it";
     if (memchr(mode, PFAFF_MODE_SLIDING, s->m))
-        return "while friction slides, LAPACK solves it";
+        return "while friction slides, the general solver takes it";
     fusion->rank = 0;
     for (size_t k = 0; k < s->m; k++)
         fusion->rank +=
@@ -153,7 +153,7 @@ const char *pfaff__fuse(pfaff__graph *g, const pfaff__solver *solver, const uint
     bool is_present = memcmp(mode, solver->regime.mode, s->m) == 0;
     fusion->has_spares = fusion->rank > (is_present ? solver->regime.rank : s->n);
     if (fusion->has_spares && (!is_present || pfaff__feels_sharing(g, s, mode)))
-        return "contacts or events feel how dependent rows share their load, so LAPACK solves them";
+        return "contacts or events feel how dependent rows share their load, so the general solver takes them";
     fusion->rank = fusion->has_spares ? solver->regime.rank : fusion->rank;
     fusion->factors.has_spares = fusion->has_spares && !spares;
     uint8_t *used = PFAFF__NEW(g->heap, uint8_t, s->m);

@@ -77,8 +77,7 @@ static pfaff_status respond(const slide *p, const double *sliding_force)
         multipliers[p->row[j]] = sliding_force[j];
     }
     pfaff_status status = pfaff__check_solution(e);
-    bool redundant = solver->active < solver->regime.holding;
-    if (status == PFAFF_OK && redundant)
+    if (status == PFAFF_OK && solver->active < solver->regime.holding && !solver->skips_sharing)
         pfaff__share_load(solver, multipliers);
     if (status == PFAFF_OK && s->servos.count)
         pfaff__serve(solver);
@@ -280,7 +279,7 @@ pfaff_status pfaff__solve_task(pfaff__solver *solver, const pfaff__task *task)
     slide p = {.solver = solver, .task = task};
     solver->coupling = 1;
     bool redundant = solver->active < solver->regime.holding, may_fit = redundant && s->contact_room;
-    if (redundant)
+    if (redundant && !solver->skips_sharing)
         pfaff__prepare_sharing(solver);
     pfaff_status status = s->servos.count ? pfaff__prepare_servos(solver) : PFAFF_OK;
     if (status != PFAFF_OK)

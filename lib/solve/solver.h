@@ -71,6 +71,7 @@ typedef struct {
     pfaff__equations *e;
     pfaff__regime regime;
     pfaff__gauge *gauge; /* by contact */
+    bool skips_sharing;  /* of the load among dependent rows, while nothing reads it */
     double blur;         /* of the positions, for pfaff__evaluate_with_rounding; mostly 0 */
 
     /* The last factorization. */
