@@ -162,14 +162,14 @@ static void spare_rows_share_the_load_by_least_squares(void **state)
     pfaff_integrator_free(run);
 }
 
-static void a_large_dense_matrix_goes_to_lapack(void **state)
+static void a_large_dense_matrix_goes_to_the_general_solver(void **state)
 {
     /* Carts in a row, each placed relative to the last: only the first accelerates, and the second lags. */
     pfaff_integrator *run = run_of("coord s[1..150]\nlet x[0] = 0\nfor i in 1..150\nlet x[i] = x[i-1] + "
                                    "s[i]\nkinetic x[i]'^2/2\nend\nforce 1 on x[1]");
     assert_near(get(run, "s[2]''"), -1, 1e-10);
     if (!pfaff__native_obstacle())
-        assert_contains(pfaff_integrator_engine_note(run), "dense");
+        assert_contains(pfaff_integrator_engine_note(run), "fills in");
     pfaff_integrator_free(run);
 }
 
@@ -192,7 +192,7 @@ int main(void)
         ON_BOTH_ENGINES(a_mass_that_fades_away_hands_over_to_lapack),
         ON_BOTH_ENGINES(a_parameter_that_spoils_a_pivot_hands_over_to_lapack),
         ON_BOTH_ENGINES(spare_rows_share_the_load_by_least_squares),
-        cmocka_unit_test(a_large_dense_matrix_goes_to_lapack),
+        cmocka_unit_test(a_large_dense_matrix_goes_to_the_general_solver),
         cmocka_unit_test(whatever_nothing_determines_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -174,7 +174,13 @@ static void bodies_on_doubled_hinges_agree_with_lapack(void **state)
 static void light_and_massless_parts_agree_with_lapack(void **state)
 {
     const char *bent = "start x[i] = 0.6*i, y[i] = -0.8*i\nguess x[i]' = sin(i)";
-    expect_as_dense(chain(40, bent, "if(i > 19 and i < 21, 1e-8, 1)", "").text, PFAFF_METHOD_AUTO, 0, 0, 1e-7);
+    /* Between links in line, the light bead turns a position's last digit into 1e-6 of acceleration. So it
+     * sits at a corner, or where the positions are exact. */
+    const char *light = "if(i > 19 and i < 21, 1e-8, 1)";
+    const char *corner = "start x[i] = 0.6*i, y[i] = 0.8*abs(i - 20) - 16\nguess x[i]' = sin(i)";
+    const char *plumb = "start x[i] = 0, y[i] = -i, x[i]' = sin(i)";
+    expect_as_dense(chain(40, corner, light, "").text, PFAFF_METHOD_AUTO, 0, 0, 1e-7);
+    expect_as_dense(chain(40, plumb, light, "").text, PFAFF_METHOD_AUTO, 0, 0, 1e-7);
     const char *lever = "coord u\nconstraint lever: u = 2*x[7] + x[30]^2/50\nforce 3 on u\n";
     for (int k = 0; k < 2; k++) {
         model_text rest = {0};
