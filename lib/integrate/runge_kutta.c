@@ -4,6 +4,9 @@
 #include "solve/fuse.h"
 #include <string.h>
 
+/* This many sums at once hide the latency of each. */
+enum { BLOCK = 8 };
+
 static double *stage(const pfaff_integrator *run, size_t index)
 {
     size_t last = run->tableau->stages, ny = run->system->ny;
@@ -26,21 +29,23 @@ static void combine(const pfaff_integrator *run, const double *weights, size_t c
         }
     }
     size_t i = 0;
-    for (; i + 4 <= ny; i += 4) { /* four sums at once hide the latency of each */
-        double sum[4] = {0};
+    for (; i + BLOCK <= ny; i += BLOCK) {
+        double sum[BLOCK] = {0};
         for (size_t j = 0; j < used; j++) {
-            for (size_t lane = 0; lane < 4; lane++)
+#pragma GCC unroll 16
+            for (size_t lane = 0; lane < BLOCK; lane++)
                 sum[lane] += factors[j] * rates[j][i + lane];
         }
-        memcpy(result + i, sum, sizeof sum);
+#pragma GCC unroll 16
+        for (size_t lane = 0; lane < BLOCK; lane++)
+            result[i + lane] = base ? sum[lane] + base[i + lane] : sum[lane];
     }
     for (; i < ny; i++) {
-        result[i] = 0;
+        double sum = 0;
         for (size_t j = 0; j < used; j++)
-            result[i] += factors[j] * rates[j][i];
+            sum += factors[j] * rates[j][i];
+        result[i] = base ? sum + base[i] : sum;
     }
-    for (i = 0; base && i < ny; i++)
-        result[i] += base[i];
 }
 
 static pfaff_status take_stage(pfaff_integrator *run, size_t index, double t, double h)
