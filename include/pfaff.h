@@ -11,7 +11,7 @@
  * - A failure is a negative ::pfaff_status, which the `_message` function of the handle explains.
  * - Strings are UTF-8. Those passed in are copied; those returned live as long as their handle.
  * - Arrays come with their length, and matrices are stored row by row.
- * - The library never exits, prints or starts a thread, and has no global state.
+ * - The library never exits or prints, has no global state, and starts threads only when asked.
  */
 #ifndef PFAFF_H
 #define PFAFF_H

@@ -59,6 +59,19 @@ static int read_column(roster *r, size_t column, size_t width)
     return 0;
 }
 
+/* As a spreadsheet's row of totals does. It is run all the same, since 1, 2, 3 is a fair list of members. */
+static bool ends_in_sums(const roster *r)
+{
+    bool agree = r->rows > 2;
+    for (size_t k = 0; k < r->count && agree; k++) {
+        double sum = 0, last = r->values[(r->rows - 1) * r->count + k];
+        for (size_t i = 0; i + 1 < r->rows; i++)
+            sum += r->values[i * r->count + k];
+        agree = fabs(sum - last) < 1e-9 * fabs(last);
+    }
+    return agree;
+}
+
 static int read_roster(roster *r, const simulation *s, pfaff_ensemble *ensemble)
 {
     int refusal = match_columns(r, s->system);
@@ -69,6 +82,9 @@ static int read_roster(roster *r, const simulation *s, pfaff_ensemble *ensemble)
         refusal = read_column(r, column, width);
     if (!refusal && width == 0)
         return complain(EXIT_BAD_INPUT, "no column of '%s' names a value of the model", r->path);
+    if (!refusal && ends_in_sums(r))
+        complain(0, "note: %s:%zu is the sum of the rows above it; if it is a total, and no member, delete it",
+                 r->path, pfaff_data_line(r->data, r->rows - 1));
     pfaff_status status =
         refusal ? PFAFF_OK : pfaff_ensemble_list(ensemble, r->names, width, r->values, r->rows);
     return status == PFAFF_OK ? refusal

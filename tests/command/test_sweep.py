@@ -55,6 +55,11 @@ class Sweep(Case):
             self.assert_motion(row, float(row["m"]), float(row["k"]), float(row["x(0)"]))
         self.assertAlmostEqual(float(rows[1]["min(x')"]), -4, 7)
 
+    def test_a_row_of_totals_is_pointed_out(self):
+        text = "name,m,k\na,1,2\nb,3,0.5\nTotal,4,"
+        self.assertIn(":4 is the sum", self.sweep("--members", self.members(text + "2.5\n"))[1])
+        self.assertNotIn("sum", self.sweep("--members", self.members(text + "2.6\n"))[1])
+
     def test_a_failed_member_keeps_its_row(self):
         rows, message = self.sweep("--vary", "m=-1:1:2", "--set", "m=-5", status=1)
         self.assertEqual((rows[0]["x"], rows[0]["status"]), ("", "error in the model"))
