@@ -17,7 +17,7 @@ typedef struct {
     double (*ends)[3]; /* from, to and count of each */
     table out;
     progress bar;
-    size_t done, failed;
+    size_t failed;
 } sweep;
 
 /* Before the system is compiled, since the ends are formulas. */
@@ -106,7 +106,7 @@ static pfaff_status write_member(void *user, size_t member, const double *row, s
                true);
     if (status < 0)
         tell_of_failure(w, row, message);
-    w->bar.members_done = w->done = member + 1;
+    w->bar.members_done = member + 1;
     return w->out.error ? PFAFF_E_FILE : PFAFF_OK;
 }
 
@@ -114,7 +114,7 @@ static void write_statistics(const sweep *w, double began)
 {
     (void)fprintf(stderr,
                   "members         %zu, of which %zu in lanes\nthreads         %zu\nlanes           %zu\n",
-                  w->done, pfaff_ensemble_count(w->ensemble, PFAFF_TALLY_IN_LANES),
+                  w->bar.members_done, pfaff_ensemble_count(w->ensemble, PFAFF_TALLY_IN_LANES),
                   pfaff_ensemble_count(w->ensemble, PFAFF_TALLY_THREADS),
                   pfaff_ensemble_count(w->ensemble, PFAFF_TALLY_LANES));
     write_times(began, &w->bar);
@@ -146,7 +146,7 @@ static int run_members(sweep *w, double began)
                    ? EXIT_RUN_FAILED
                    : complain(EXIT_RUN_FAILED, "cannot write the results: %s", strerror(w->out.error));
     if (status == PFAFF_E_CANCELLED)
-        return complain(EXIT_RUN_FAILED, "interrupted after %zu of %zu members", w->done, members);
+        return complain(EXIT_RUN_FAILED, "interrupted after %zu of %zu members", w->bar.members_done, members);
     if (status != PFAFF_OK)
         return complain(exit_status_of(status), "%s", pfaff_ensemble_message(w->ensemble));
     return w->failed ? complain(EXIT_RUN_FAILED, "%zu of %zu members failed; the column 'status' tells which",

@@ -169,8 +169,7 @@ static void equip(crew *c)
     }
     c->hand = PFAFF__NEW(heap, hand, c->hands);
     for (size_t i = 0; i < c->hands; i++) {
-        char *memory = pfaff__take(heap, lanes->block_length + 16, sizeof(double));
-        double *block = (double *)(memory + -(uintptr_t)memory % 64);
+        double *block = pfaff__first_line(pfaff__take(heap, lanes->block_length + 16, sizeof(double)));
         c->hand[i] = (hand){.work = {c->e, c->until, i ? heed_end : heed_host, c, block}, .crew = c};
         if (lanes->width)
             pfaff__clear_expansion(&lanes->series, block);

@@ -46,12 +46,12 @@ static pfaff__node size_of(builder *b, pfaff__node x)
 /* As pfaff__larger and pfaff__smaller. What is NaN fails a later test. */
 static pfaff__node larger(builder *b, pfaff__node x, pfaff__node y)
 {
-    return pfaff__select(&b->g, pfaff__make(&b->g, OP_LESS, y, x, 0), x, y);
+    return pfaff__if_less(&b->g, y, x, x, y);
 }
 
 static pfaff__node smaller(builder *b, pfaff__node x, pfaff__node y)
 {
-    return pfaff__select(&b->g, pfaff__make(&b->g, OP_LESS, x, y, 0), x, y);
+    return pfaff__if_less(&b->g, x, y, x, y);
 }
 
 static pfaff__node largest(builder *b, const pfaff__node *x, size_t count)
@@ -224,7 +224,7 @@ static pfaff__node and_inside(builder *b, pfaff__node condition, size_t index, p
     }
     pfaff__node low = watch.kind == WATCH_ROOT ? PFAFF__ZERO : carried(b, b->l->low + watch.reading);
     if (watch.kind == WATCH_RESERVE)
-        low = pfaff__select(g, pfaff__make(g, OP_LESS, low, number(b, -DBL_MAX), 0), low, PFAFF__ZERO);
+        low = pfaff__if_less(g, low, number(b, -DBL_MAX), low, PFAFF__ZERO);
     for (size_t k = 0; k < ORDER; k++) {
         condition = and_at_most(b, condition, low, c[k]);
         if (watch.kind == WATCH_READING)
@@ -252,8 +252,7 @@ static void build_advance(builder *b)
     pfaff__node active = scalar(b, CARRY_ACTIVE),
                 allowed = smaller(b, allowed_length(b), pfaff__scale(g, 8, guess));
     pfaff__node wanted = smaller(b, allowed, scalar(b, CARRY_LONGEST)), end = pfaff__add(g, t, wanted);
-    end = pfaff__select(g, pfaff__make(g, OP_LESS, pfaff__add(g, end, pfaff__scale(g, 1e-6, wanted)), until, 0),
-                        end, until);
+    end = pfaff__if_less(g, pfaff__add(g, end, pfaff__scale(g, 1e-6, wanted)), until, end, until);
     pfaff__node h = pfaff__intern(g, OP_SUB, end, t, 0),
                 steps = and_at_most(b, active, guess, pfaff__scale(g, 3, allowed));
     pfaff__node *y = PFAFF__NEW(g->heap, pfaff__node, 2 * ny), *rates = y + ny, holds = PFAFF__ONE;

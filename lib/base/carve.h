@@ -3,6 +3,7 @@
 #define PFAFF_BASE_CARVE_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 typedef struct {
     char *block;
@@ -19,6 +20,12 @@ static inline void *pfaff__carve(pfaff__carver *carver, size_t count, size_t siz
 static inline double *pfaff__carve_doubles(pfaff__carver *carver, size_t count)
 {
     return pfaff__carve(carver, count, sizeof(double));
+}
+
+/* The first line of the cache that begins in the memory, which must have eight doubles to spare. */
+static inline double *pfaff__first_line(char *memory)
+{
+    return (double *)(memory + -(uintptr_t)memory % 64);
 }
 
 #endif

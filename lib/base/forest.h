@@ -12,4 +12,11 @@ static inline uint32_t pfaff__root_of(uint32_t *parent, uint32_t i)
     return i;
 }
 
+/* The lower root stays one, so a root comes before all of its set. */
+static inline void pfaff__unite(uint32_t *parent, uint32_t i, uint32_t j)
+{
+    uint32_t a = pfaff__root_of(parent, i), b = pfaff__root_of(parent, j);
+    parent[a > b ? a : b] = a > b ? b : a;
+}
+
 #endif

@@ -54,7 +54,8 @@ INLINE void convolve_some(const pfaff__columns *c, size_t i, size_t k, size_t be
         sum_twins(c, left, k, sum, sums + c->count + i, vectors);
     } else {
         EACH_VECTOR sum[v] = k > FIRST_TWIN ? AT(sums + c->count + i) : _mm256_setzero_pd();
-        for (size_t j = 1; j<k; j += k> FIRST_TWIN ? k - 2 : 1) {
+        size_t skip = k > FIRST_TWIN ? k - 2 : 1; /* its twin has left only the two ends */
+        for (size_t j = 1; j < k; j += skip) {
             EACH_VECTOR sum[v] =
                 _mm256_fmadd_pd(AT(left + j * c->stride), AT(right + (k - j) * c->stride), sum[v]);
         }

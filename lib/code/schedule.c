@@ -33,7 +33,6 @@ static size_t mark_needed(const pfaff__program_text *p, uint32_t *marks)
 
 pfaff__nodes pfaff__schedule(const pfaff__program_text *p)
 {
-
     uint32_t *cycle = pfaff__take_raw(p->heap, p->code.count, sizeof *cycle), earliest = 1;
     pfaff__nodes order = {.count = mark_needed(p, cycle)}, started = {0}; /* how many in each cycle */
     order.at = pfaff__take_raw(p->heap, order.count, sizeof *order.at);

@@ -77,7 +77,8 @@ void pfaff__script_add(pfaff__script *script, const char *format, ...)
     }
 }
 
-void pfaff__script_number(pfaff__script *script, double value)
+/* A constant of type double that reads back exactly. */
+static void write_number(pfaff__script *script, double value)
 {
     pfaff__numeral numeral = pfaff__show_exact(value);
     if (isfinite(value))
@@ -91,7 +92,7 @@ void pfaff__script_numbers(pfaff__script *script, const double *values, size_t c
     pfaff__script_add(script, count ? "{" : "{0");
     for (size_t i = 0; i < count; i++) {
         pfaff__script_add(script, "%s%s", i ? "," : "", i % 4 ? " " : "\n    ");
-        pfaff__script_number(script, values[i]);
+        write_number(script, values[i]);
     }
     pfaff__script_add(script, "};\n");
 }
@@ -214,7 +215,7 @@ static void write_operand(writer *w, const instruction *operand)
         pfaff__script_add(w->out, "x[%u]", operand->place);
     } else if (operand->cell.op == OP_NUMBER) {
         pfaff__script_add(w->out, "%s", operand->cell.value < 0 ? "(" : "");
-        pfaff__script_number(w->out, operand->cell.value);
+        write_number(w->out, operand->cell.value);
         pfaff__script_add(w->out, "%s", operand->cell.value < 0 ? ")" : "");
     } else {
         pfaff__script_add(w->out, "e%u", operand->turn);

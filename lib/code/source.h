@@ -11,8 +11,6 @@ typedef struct {
 } pfaff__script;
 
 void pfaff__script_add(pfaff__script *script, const char *format, ...) PFAFF__PRINTF(2, 3);
-/* A constant of type double that reads back exactly. */
-void pfaff__script_number(pfaff__script *script, double value);
 /* The entries of an array's initializer, with its braces. */
 void pfaff__script_numbers(pfaff__script *script, const double *values, size_t count);
 

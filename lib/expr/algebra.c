@@ -205,6 +205,12 @@ pfaff__node pfaff__select(pfaff__graph *g, pfaff__node condition, pfaff__node a,
     return pfaff__intern(g, OP_SELECT, condition, a, b);
 }
 
+pfaff__node pfaff__if_less(pfaff__graph *g, pfaff__node a, pfaff__node b, pfaff__node then,
+                           pfaff__node otherwise)
+{
+    return pfaff__select(g, pfaff__make(g, OP_LESS, a, b, 0), then, otherwise);
+}
+
 pfaff__node pfaff__make(pfaff__graph *g, pfaff__op op, pfaff__node a, pfaff__node b, pfaff__node c)
 {
     switch (op) {

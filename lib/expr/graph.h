@@ -178,6 +178,9 @@ pfaff__node pfaff__div(pfaff__graph *g, pfaff__node a, pfaff__node b);
 pfaff__node pfaff__pow(pfaff__graph *g, pfaff__node a, pfaff__node b);
 pfaff__node pfaff__scale(pfaff__graph *g, double factor, pfaff__node a);
 pfaff__node pfaff__select(pfaff__graph *g, pfaff__node condition, pfaff__node a, pfaff__node b);
+/* Choosing between a and b themselves takes one instruction, unlike a minimum that keeps a NaN. */
+pfaff__node pfaff__if_less(pfaff__graph *g, pfaff__node a, pfaff__node b, pfaff__node then,
+                           pfaff__node otherwise);
 pfaff__node pfaff__dot(pfaff__graph *g, const pfaff__node *a, const pfaff__node *b, size_t count);
 
 /* walk.c */

@@ -50,7 +50,8 @@ pfaff__course pfaff__course_of(pfaff__recurrences *r, pfaff__node node)
     return (pfaff__course)r->course.at[node];
 }
 
-pfaff__node pfaff__closed_slope(pfaff__graph *g, pfaff__node node, unsigned which)
+/* The derivative of a function by one operand, in a form whose own derivatives come to an end. */
+static pfaff__node closed_slope(pfaff__graph *g, pfaff__node node, unsigned which)
 {
     pfaff__cell cell = pfaff__cell_of(g, node);
     if (cell.op != OP_POW || which == 1)
@@ -117,7 +118,7 @@ static void need_function(pfaff__recurrences *r, needs *list, pfaff__node node, 
         pfaff__node operand = pfaff__operand(cell, k);
         if (!is_smooth(r, operand))
             continue;
-        pfaff__node ramp = shift_by(r->g, operand, 0), slope = pfaff__closed_slope(r->g, node, k);
+        pfaff__node ramp = shift_by(r->g, operand, 0), slope = closed_slope(r->g, node, k);
         need(r, list, operand, lead, true);
         need(r, list, ramp, lead, false);
         need(r, list, slope, lead, false);

@@ -41,8 +41,6 @@ typedef struct {
 pfaff__course pfaff__course_of(pfaff__recurrences *r, pfaff__node node);
 /* Lists what the roots need at each stage. Returns false if some of that has no series. */
 bool pfaff__plan_series(pfaff__recurrences *r, const pfaff__node *roots, size_t count);
-/* The derivative of a function by one operand, in a form whose own derivatives come to an end. */
-pfaff__node pfaff__closed_slope(pfaff__graph *g, pfaff__node node, unsigned which);
 
 static inline bool pfaff__flows(const pfaff__recurrences *r, pfaff__node node)
 {

@@ -20,8 +20,7 @@ typedef struct {
     pfaff__job job;
     pfaff__code *code;
     pfaff__workshop shop;
-    pfaff__heap
-        graphs; /* given back before the tapes are compiled, which halves the most that is held at once */
+    pfaff__heap graphs; /* given back before compiling, which halves the most that is held at once */
 } generation;
 
 static void drop_pages(pfaff__code *code)
@@ -252,7 +251,7 @@ void pfaff__take_fast_block(pfaff_integrator *run, size_t length)
     char *memory = pfaff__take_raw(&run->heap, length + 8, sizeof(double));
     pfaff__give_back(&run->heap, run->fast_memory);
     run->fast_memory = memory;
-    run->fast_block = (double *)(memory + -(uintptr_t)memory % 64);
+    run->fast_block = pfaff__first_line(memory);
     run->fast_length = length;
 }
 

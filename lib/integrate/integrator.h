@@ -249,7 +249,8 @@ bool pfaff__run_fast(pfaff_integrator *run, pfaff__fast_path path, const double 
 /* Leaves the motion in the fast results, from the accelerations on. Returns false if the general solver must do
  * it. */
 bool pfaff__move_fast(pfaff_integrator *run, const double *y);
-/* As pfaff__back_substitute, with the matrix at y. Returns false, and leaves x, if LAPACK must do it. */
+/* As pfaff__back_substitute, with the matrix at y. Returns false, and leaves x, if the general solver must do
+ * it. */
 bool pfaff__solve_fast(pfaff_integrator *run, const double *y, double *x);
 
 /* spares.c */

@@ -117,8 +117,8 @@ static size_t count_operations(pfaff__graph *g, const pfaff__node *roots, size_t
     size_t operations = 0;
     pfaff__walk(g, roots, count, USES_MOTION, NULL, &g->order);
     for (size_t i = 0; i < g->order.count; i++) {
-        unsigned op = pfaff__cell_of(g, g->order.at[i]).op;
         pfaff__cell cell = pfaff__cell_of(g, g->order.at[i]);
+        unsigned op = cell.op;
         bool is_product = op == OP_DIV || (op == OP_MUL && !pfaff__is_fixed(g, cell.a));
         operations += is_product ? 3 : pfaff__arity(op) > 0 && op != OP_NEG;
         *angles += op == OP_SIN || op == OP_COS;

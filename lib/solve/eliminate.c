@@ -14,10 +14,10 @@ typedef struct {
 
 typedef struct {
     PFAFF__LIST(entry) entries; /* off the diagonal; those of eliminated unknowns linger */
-    pfaff__node diagonal, gain,
-        loss;                 /* the first is the sum of the others: what adds to its size, and what does not */
-    uint32_t degree, waiting; /* for a multiplier, the coordinates that must go first */
-    uint32_t position;        /* scratch: 1 + its place in the list that is being worked on */
+    pfaff__node diagonal;       /* the sum of the next two */
+    pfaff__node gain, loss;     /* what adds to its size, and what does not */
+    uint32_t degree, waiting;   /* for a multiplier, the coordinates that must go first */
+    uint32_t position;          /* scratch: 1 + its place in the list that is being worked on */
     bool gone, lost, blocks;
 } vertex;
 
@@ -187,10 +187,10 @@ static const entry *constant_entry(matrix *k, const vertex *row)
     return best;
 }
 
-/* One instruction, unlike a minimum that keeps a NaN. A pivot that is NaN shows in the results. */
+/* A pivot that is NaN shows in the results. */
 static pfaff__node least_of(matrix *k, pfaff__node a, pfaff__node b)
 {
-    return pfaff__select(k->g, pfaff__make(k->g, OP_LESS, a, b, 0), a, b);
+    return pfaff__if_less(k->g, a, b, a, b);
 }
 
 static void narrow_margin(matrix *k, pfaff__node spare)

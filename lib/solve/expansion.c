@@ -270,7 +270,6 @@ static void build_stages(builder *b, pfaff__workshop *shop)
 const char *pfaff__make_expansion(pfaff__expansion *x, pfaff__workshop *shop, pfaff__graph *g,
                                   const pfaff__expansion_task *task)
 {
-
     builder b = {.x = x, .task = task, .g = g};
     if (!pfaff__draw_up_agenda(&b.agenda, g, task))
         return "tables have no Taylor series, so rk8 takes the steps";

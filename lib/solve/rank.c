@@ -108,9 +108,8 @@ void pfaff__group_rows(pfaff__solver *solver, size_t rank, double angle)
         for (size_t i = 0; i < rank; i++) {
             if (!(fabs(parts[is_sparse ? (size_t)solver->order[i] - 1 : i]) > angle))
                 continue;
-            uint32_t k = (uint32_t)solver->order[i] - 1, a = pfaff__root_of(parent, k),
-                     b = pfaff__root_of(parent, spare);
-            parent[a > b ? a : b] = a > b ? b : a;
+            uint32_t k = (uint32_t)solver->order[i] - 1;
+            pfaff__unite(parent, k, spare);
             group[k] = PFAFF__NONE;
         }
     }

@@ -2,13 +2,10 @@
 #include "base/forest.h"
 #include "system/system.h"
 
-/* The lowest member is the root, so a root comes before all of its island. */
 static void join_row(uint32_t *parent, const pfaff__pattern *pattern, size_t row, uint32_t unknown)
 {
-    for (size_t k = pattern->first.at[row]; k < pattern->first.at[row + 1]; k++) {
-        uint32_t a = pfaff__root_of(parent, unknown), b = pfaff__root_of(parent, pattern->column.at[k]);
-        parent[a > b ? a : b] = a > b ? b : a;
-    }
+    for (size_t k = pattern->first.at[row]; k < pattern->first.at[row + 1]; k++)
+        pfaff__unite(parent, unknown, pattern->column.at[k]);
 }
 
 static size_t reach_of(const pfaff_system *s, size_t row, size_t *seen_by)
