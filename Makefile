@@ -98,4 +98,5 @@ clean:
 	rm -rf $(BUILD)
 
 include tests/tests.mk
+include bindings/python/python.mk
 -include $(LIBRARY:.o=.d) $(COMMAND:.o=.d)

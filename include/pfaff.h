@@ -119,6 +119,10 @@ typedef void *(*pfaff_allocate_fn)(void *user, size_t size);
 typedef void (*pfaff_release_fn)(void *user, void *block);
 /** Returns ::PFAFF_OK if the file at @p path may be read. */
 typedef pfaff_status (*pfaff_file_filter_fn)(void *user, const char *path);
+/** Gives the contents of the file at @p path, which need only last until the next such call. If it leaves
+ * @p bytes NULL, the library opens the file itself. Anything but ::PFAFF_OK means that there is no such file.
+ */
+typedef pfaff_status (*pfaff_file_source_fn)(void *user, const char *path, const void **bytes, size_t *length);
 /** Called during long work, with the time reached or NaN while building. Anything but ::PFAFF_OK cancels. */
 typedef pfaff_status (*pfaff_monitor_fn)(void *user, double t);
 
@@ -178,6 +182,16 @@ PFAFF_API pfaff_status pfaff_context_set_file_filter(pfaff_context *context, pfa
                                                      void *user);
 
 /**
+ * @brief Have the host supply models and their tables, as from an archive. The filter is asked first.
+ * @param context A context.
+ * @param source  Gives each file, or NULL to open them all.
+ * @param user    Passed to it.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_context_set_file_source(pfaff_context *context, pfaff_file_source_fn source,
+                                                     void *user);
+
+/**
  * @brief Make reading, compiling and integrating cancellable.
  * @param context A context.
  * @param monitor Called now and then, or NULL.
@@ -191,6 +205,35 @@ PFAFF_API pfaff_status pfaff_context_set_monitor(pfaff_context *context, pfaff_m
  * @return Why the last call that was given it failed, or "".
  */
 PFAFF_API const char *pfaff_context_message(const pfaff_context *context);
+
+/** Stands before a monitor that is slow to call, such as an interpreter's. Threads may share it. */
+typedef struct pfaff_throttle pfaff_throttle;
+
+/**
+ * @brief Create a throttle. Give it as the `user` of pfaff_throttle_monitor(), wherever a monitor is taken.
+ * @param throttle Receives it, or NULL on failure.
+ * @param seconds  The time on the clock between calls of @p monitor, to within some milliseconds.
+ * @param monitor  The monitor.
+ * @param user     Passed to it.
+ * @param context  The allocator, and the message on failure; or NULL.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_throttle_create(pfaff_throttle **throttle, double seconds,
+                                             pfaff_monitor_fn monitor, void *user, pfaff_context *context);
+
+/**
+ * @brief Free a throttle that nothing will call any more.
+ * @param throttle A throttle, or NULL.
+ */
+PFAFF_API void pfaff_throttle_free(pfaff_throttle *throttle);
+
+/**
+ * @brief A ::pfaff_monitor_fn that calls the throttle's monitor if that is due.
+ * @param throttle A ::pfaff_throttle.
+ * @param t        Passed on.
+ * @return What the monitor returned, or ::PFAFF_OK if it was not due.
+ */
+PFAFF_API pfaff_status pfaff_throttle_monitor(void *throttle, double t);
 
 /** @} */
 /** @defgroup building Building a system
@@ -1298,6 +1341,78 @@ PFAFF_API pfaff_status pfaff_integrator_get_extreme(pfaff_integrator *run, size_
                                                     double *value, double *t);
 
 /** @} */
+/** @defgroup records Records
+ * All that a stretch of a run gave, in memory. Below, c counts the ::PFAFF_COLUMNS, m the constraint rows, and
+ * k what the run differentiates by.
+ * @{ */
+
+/** Rows and events. It depends on no other handle. */
+typedef struct pfaff_record pfaff_record;
+
+/** The arrays of a record. What could not be worked out is NaN. Later releases may add more. */
+typedef enum pfaff_recorded {
+    PFAFF_RECORDED_ROWS = 0,                /**< c numbers to each row. */
+    PFAFF_RECORDED_LEDGER = 1,              /**< One to each ::pfaff_account and row; none without a ledger. */
+    PFAFF_RECORDED_SENSITIVITIES = 2,       /**< k times c to each row. */
+    PFAFF_RECORDED_EVENTS = 3,              /**< c to each event, from just after it. */
+    PFAFF_RECORDED_IMPULSES = 4,            /**< m to each event: those of all the events at its instant. */
+    PFAFF_RECORDED_EVENT_SENSITIVITIES = 5, /**< k times c to each event. */
+} pfaff_recorded;
+
+/**
+ * @brief Advance as pfaff_integrator_run() does, and keep the rows and the events. An event handler is called
+ * too.
+ * @param record Receives the record. After a failure it has all so far, and is NULL only if it could not be
+ * made.
+ * @param run    An integrator. It has the message on failure.
+ * @param until  The end time, not before the present.
+ * @param every  As for pfaff_integrator_run().
+ * @return A status; ::PFAFF_E_LIMIT if the record outgrows ::PFAFF_LIMIT_MEMORY.
+ */
+PFAFF_API pfaff_status pfaff_record_run(pfaff_record **record, pfaff_integrator *run, double until,
+                                        double every);
+
+/**
+ * @brief Free a record.
+ * @param record A record, or NULL.
+ */
+PFAFF_API void pfaff_record_free(pfaff_record *record);
+
+/**
+ * @param record A record.
+ * @param array  One of its arrays.
+ * @return How many numbers that has.
+ */
+PFAFF_API size_t pfaff_record_count(const pfaff_record *record, pfaff_recorded array);
+
+/**
+ * @param record A record.
+ * @param array  One of its arrays.
+ * @return Its numbers, which live as long as the record; or NULL if there are none.
+ */
+PFAFF_API const double *pfaff_record_values(const pfaff_record *record, pfaff_recorded array);
+
+/**
+ * @param record A record.
+ * @param index  An event, from 0.
+ * @return Its kind, or ::PFAFF_EVENT_NONE past the last.
+ */
+PFAFF_API pfaff_event_kind pfaff_record_event_kind(const pfaff_record *record, size_t index);
+
+/**
+ * @param record A record.
+ * @param index  An event, from 0.
+ * @return The name of its `event` or its constraint, or NULL past the last.
+ */
+PFAFF_API const char *pfaff_record_event_name(const pfaff_record *record, size_t index);
+
+/**
+ * @param record A record.
+ * @return Why its ledger or its sensitivities have NaN in them, each reason ended by a newline; or "".
+ */
+PFAFF_API const char *pfaff_record_warnings(const pfaff_record *record);
+
+/** @} */
 /** @defgroup modes Equilibria and modes
  * Small departures x from a rest or a steady motion, and u from the inputs, obey
  *
@@ -2024,6 +2139,100 @@ PFAFF_API pfaff_status pfaff_system_write_equations(const pfaff_system *system, 
 PFAFF_API pfaff_status pfaff_integrator_export(pfaff_integrator *run, const char *prefix,
                                                const char *header_name, pfaff_text_fn write, void *header_user,
                                                void *source_user);
+
+/** @} */
+/** @defgroup pictures Pictures
+ * One page of HTML that needs no network: the mechanism in motion with its constraint forces, and plots.
+ * However many rows it is given, a picture keeps under 5 MB of them, with the peaks of what it plots.
+ * @{ */
+
+/** What a page will show. For one thread at a time. */
+typedef struct pfaff_picture pfaff_picture;
+
+/** The texts on a page. They are shown as they are, and never taken for markup. */
+typedef enum pfaff_caption {
+    PFAFF_CAPTION_TITLE = 0,   /**< The heading; by default the name of the model's file. */
+    PFAFF_CAPTION_TEXT = 1,    /**< What stands below it; by default the comment that the model begins with. */
+    PFAFF_CAPTION_WARNING = 2, /**< A reason to doubt the rows, such as the message of a failed run. */
+} pfaff_caption;
+
+/**
+ * @brief Create a picture with no rows.
+ *
+ * Without `lambda` columns it shows a path, and no forces. Columns that the model does not have are only
+ * plotted.
+ * @param picture Receives it, or NULL on failure.
+ * @param run     An integrator, for its system and its present parameters. It has the message on failure.
+ * @param names   The columns of the rows, beginning with `t`; or NULL for the ::PFAFF_COLUMNS.
+ * @param count   How many names.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_picture_create(pfaff_picture **picture, pfaff_integrator *run,
+                                            const char *const *names, size_t count);
+
+/**
+ * @brief Create the whole picture of a car that follows a path of pfaff_parking_find().
+ * @param picture  Receives it, or NULL on failure.
+ * @param from     The first pose.
+ * @param segments The path.
+ * @param radius   The least turning radius, which gives the car its size.
+ * @param context  Settings, and the message on failure; or NULL.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_picture_create_parking(pfaff_picture **picture, const double from[3],
+                                                    const double segments[2 * PFAFF_PARKING_SEGMENTS],
+                                                    double radius, pfaff_context *context);
+
+/**
+ * @brief Free a picture.
+ * @param picture A picture, or NULL.
+ */
+PFAFF_API void pfaff_picture_free(pfaff_picture *picture);
+
+/**
+ * @param picture A picture.
+ * @return Why its last failed call failed, or "".
+ */
+PFAFF_API const char *pfaff_picture_message(const pfaff_picture *picture);
+
+/**
+ * @brief Add rows. This has the form of a ::pfaff_row_fn, so that a run can feed a picture; it never allocates.
+ * @param picture A ::pfaff_picture.
+ * @param values  One row or several, whose times are finite and do not fall.
+ * @param count   How many numbers: a multiple of the columns.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_picture_add_rows(void *picture, const double *values, size_t count);
+
+/**
+ * @brief Mark an event on the plots.
+ * @param picture A picture.
+ * @param t       Its time.
+ * @param kind    Its kind.
+ * @param name    Its name.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_picture_add_event(pfaff_picture *picture, double t, pfaff_event_kind kind,
+                                               const char *name);
+
+/**
+ * @brief Replace one of the texts.
+ * @param picture A picture.
+ * @param caption Which.
+ * @param text    The text, or "" for none.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_picture_set_caption(pfaff_picture *picture, pfaff_caption caption,
+                                                 const char *text);
+
+/**
+ * @brief Write the page. More rows can be added afterwards.
+ * @param picture A picture with at least one row.
+ * @param write   Receives the page, in one or more pieces.
+ * @param user    Passed to @p write.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_picture_write(pfaff_picture *picture, pfaff_text_fn write, void *user);
 
 /** @} */
 

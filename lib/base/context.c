@@ -99,6 +99,15 @@ pfaff_status pfaff_context_set_file_filter(pfaff_context *context, pfaff_file_fi
     return PFAFF_OK;
 }
 
+pfaff_status pfaff_context_set_file_source(pfaff_context *context, pfaff_file_source_fn source, void *user)
+{
+    if (!context)
+        return PFAFF_E_ARGUMENT;
+    context->host.source = source;
+    context->host.source_user = user;
+    return PFAFF_OK;
+}
+
 pfaff_status pfaff_context_set_monitor(pfaff_context *context, pfaff_monitor_fn monitor, void *user)
 {
     if (!context)

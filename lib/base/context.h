@@ -10,8 +10,9 @@ typedef struct {
     pfaff_allocate_fn allocate;
     pfaff_release_fn release;
     pfaff_file_filter_fn filter;
+    pfaff_file_source_fn source;
     pfaff_monitor_fn monitor;
-    void *allocator_user, *filter_user, *monitor_user;
+    void *allocator_user, *filter_user, *source_user, *monitor_user;
     size_t limit[PFAFF__LIMITS];
 } pfaff__host;
 

@@ -18,12 +18,32 @@ static noreturn void refuse(pfaff__job *job, const char *path)
     pfaff__throw(job, PFAFF_E_FILE, "cannot read '%s': %s", path, reason);
 }
 
+static void check_length(pfaff__job *job, const char *path, size_t length)
+{
+    size_t limit = job->host->limit[PFAFF_LIMIT_TEXT];
+    if (length > limit)
+        pfaff__throw(job, PFAFF_E_LIMIT, "'%s' is longer than the limit of %zu bytes", path, limit);
+}
+
+/* Returns NULL if the host leaves the file to us. */
+static char *ask_host(pfaff__heap *heap, const char *path, size_t *length)
+{
+    const pfaff__host *host = heap->job->host;
+    const void *bytes = NULL;
+    *length = 0;
+    if (host->source && host->source(host->source_user, path, &bytes, length) != PFAFF_OK)
+        pfaff__throw(heap->job, PFAFF_E_FILE, "cannot read '%s': the host has no such file", path);
+    if (!bytes)
+        return NULL;
+    check_length(heap->job, path, *length);
+    return memcpy(pfaff__take(heap, *length + 1, 1), bytes, *length);
+}
+
 /* Reads to the end rather than asking for a size, so that pipes work. */
 static void read_all(void *argument)
 {
     reading *r = argument;
     pfaff__job *job = r->heap->job;
-    size_t limit = job->host->limit[PFAFF_LIMIT_TEXT];
     for (;;) {
         PFAFF__RESERVE(r->heap, r->text, r->text.count + 4096);
         ssize_t got = read(r->descriptor, r->text.at + r->text.count, r->text.room - r->text.count - 1);
@@ -32,8 +52,7 @@ static void read_all(void *argument)
         if (got < 0 && errno != EINTR)
             refuse(job, r->path);
         r->text.count += got > 0 ? (size_t)got : 0;
-        if (r->text.count > limit)
-            pfaff__throw(job, PFAFF_E_LIMIT, "'%s' is longer than the limit of %zu bytes", r->path, limit);
+        check_length(job, r->path, r->text.count);
         pfaff__poll(job);
     }
     r->text.at[r->text.count] = 0;
@@ -45,6 +64,9 @@ char *pfaff__read_file(pfaff__heap *heap, const char *path, size_t *length)
     const pfaff__host *host = outer->host;
     if (host->filter && host->filter(host->filter_user, path) != PFAFF_OK)
         pfaff__throw(outer, PFAFF_E_FILE, "cannot read '%s': the host forbids it", path);
+    char *supplied = ask_host(heap, path, length);
+    if (supplied)
+        return supplied;
     reading r = {.heap = heap, .path = path, .descriptor = open(path, O_RDONLY | O_CLOEXEC)};
     if (r.descriptor < 0)
         refuse(outer, path);
