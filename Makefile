@@ -16,12 +16,16 @@ LAPACK_CFLAGS ?= $(shell pkg-config --cflags lapacke openblas)
 LAPACK_LIBS ?= $(shell pkg-config --libs lapacke openblas)
 LIBS = $(LAPACK_LIBS) -lm -pthread
 
+# Pages carry this plotting library, and its licence. Debian has them in libjs-dygraphs.
+DYGRAPHS ?= /usr/share/javascript/dygraphs/dygraph.min.js
+DYGRAPHS_LICENCE ?= /usr/share/doc/libjs-dygraphs/copyright
+
 # No contraction: the compiler must not change how the reference engine rounds.
 LANGUAGE := -std=c11 -D_POSIX_C_SOURCE=200809L -ffp-contract=off -fno-math-errno -Iinclude
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wvla $(WERROR)
 COMPILE = $(CC) $(LANGUAGE) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 
-LIBRARY := $(patsubst %.c,$(BUILD)/%.o,$(wildcard lib/*/*.c))
+LIBRARY := $(patsubst %.c,$(BUILD)/%.o,$(wildcard lib/*/*.c)) $(BUILD)/lib/picture/assets.o
 COMMAND := $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/*.c))
 
 .PHONY: all help setup demo install uninstall doc clean
@@ -47,6 +51,23 @@ AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 $(BUILD)/lib/%.o: lib/%.c | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	$(COMPILE) $(WARNINGS) -Ilib $(LAPACK_CFLAGS) -fPIC -fvisibility=hidden -c $< -o $@
+
+WEB := lib/picture/web
+SCRIPTS := $(addprefix $(WEB)/,data.js camera.js flat.js solid.js stage.js plots.js player.js)
+EMBED := sh lib/picture/embed.sh
+$(BUILD)/lib/picture/assets.c: $(wildcard $(WEB)/* $(DYGRAPHS)) lib/picture/car.pfaff lib/picture/embed.sh | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	@{ $(EMBED) pfaff__page_markup $(WEB)/page.html && $(EMBED) pfaff__page_style $(WEB)/page.css && \
+	    $(EMBED) pfaff__page_script $(SCRIPTS) && $(EMBED) pfaff__car_model lib/picture/car.pfaff && \
+	    if [ -f "$(DYGRAPHS)" ] && [ -f "$(DYGRAPHS_LICENCE)" ]; then \
+	        $(EMBED) pfaff__plot_library "$(DYGRAPHS)" && $(EMBED) pfaff__plot_licence "$(DYGRAPHS_LICENCE)"; \
+	    else \
+	        echo "warning: pages will have no plots; install libjs-dygraphs, or give DYGRAPHS and DYGRAPHS_LICENCE" >&2 && \
+	        $(EMBED) pfaff__plot_library && $(EMBED) pfaff__plot_licence; \
+	    fi; } > $@.part && mv $@.part $@
+
+$(BUILD)/lib/picture/assets.o: $(BUILD)/lib/picture/assets.c
+	$(COMPILE) -fPIC -fvisibility=hidden -c $< -o $@
 
 $(BUILD)/src/%.o: src/%.c | $(AFTER_SETUP)
 	@mkdir -p $(@D)

@@ -2154,6 +2154,7 @@ typedef enum pfaff_caption {
     PFAFF_CAPTION_TITLE = 0,   /**< The heading; by default the name of the model's file. */
     PFAFF_CAPTION_TEXT = 1,    /**< What stands below it; by default the comment that the model begins with. */
     PFAFF_CAPTION_WARNING = 2, /**< A reason to doubt the rows, such as the message of a failed run. */
+    PFAFF_CAPTION_MODEL = 3,   /**< Folded away at the foot; by default the model's text. */
 } pfaff_caption;
 
 /**
@@ -2171,17 +2172,15 @@ PFAFF_API pfaff_status pfaff_picture_create(pfaff_picture **picture, pfaff_integ
                                             const char *const *names, size_t count);
 
 /**
- * @brief Create the whole picture of a car that follows a path of pfaff_parking_find().
- * @param picture  Receives it, or NULL on failure.
- * @param from     The first pose.
- * @param segments The path.
- * @param radius   The least turning radius, which gives the car its size.
- * @param context  Settings, and the message on failure; or NULL.
+ * @brief Create a picture of a car, for a path of pfaff_parking_find(). It has no rows yet.
+ *
+ * Its columns are `t`, `x`, `y`, `heading`, `curvature` and `gear`, as `pfaff park` writes them.
+ * @param picture Receives it, or NULL on failure.
+ * @param radius  The least turning radius, which gives the car its size.
+ * @param context Settings, and the message on failure; or NULL.
  * @return A status.
  */
-PFAFF_API pfaff_status pfaff_picture_create_parking(pfaff_picture **picture, const double from[3],
-                                                    const double segments[2 * PFAFF_PARKING_SEGMENTS],
-                                                    double radius, pfaff_context *context);
+PFAFF_API pfaff_status pfaff_picture_create_car(pfaff_picture **picture, double radius, pfaff_context *context);
 
 /**
  * @brief Free a picture.

@@ -45,6 +45,7 @@ static const char *const names[OPTIONS] = {
     [OPTION_FIELD] = "--field",
     [OPTION_GRID] = "--grid",
     [OPTION_COSTATE] = "--costate",
+    [OPTION_HTML] = "--html",
     [OPTION_FORWARD_ONLY] = "--forward-only",
     [OPTION_SEGMENTS] = "--segments",
     [OPTION_VAKONOMIC] = "--vakonomic",

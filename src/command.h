@@ -45,6 +45,7 @@ typedef enum {
     OPTION_FIELD,
     OPTION_GRID,
     OPTION_COSTATE,
+    OPTION_HTML,
     OPTION_STATS, /* from here on, they take no value */
     OPTION_LEDGER,
     OPTION_SUMMARY,

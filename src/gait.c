@@ -1,5 +1,6 @@
 /* pfaff gait: the connection, its curvature, and the net motion of the model's own gait. */
 #include "exploration.h"
+#include "page.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -102,7 +103,7 @@ static int walk(stride *s)
 {
     double until =
         s->a->value[OPTION_UNTIL] ? s->e.s.number[OPTION_UNTIL] : pfaff_integrator_end_time(s->e.s.run);
-    if (isnan(until) && !s->a->value[OPTION_OUTPUT])
+    if (isnan(until) && !s->a->value[OPTION_OUTPUT] && !s->a->value[OPTION_HTML])
         return complain(0, "note: for the net displacement of a gait, give --until or an 'until' statement");
     int failure = heed(&s->e, pfaff_geometry_gait(&s->path, s->e.geometry, until, s->e.s.number[OPTION_EVERY]));
     if (!failure)
@@ -111,7 +112,7 @@ static int walk(stride *s)
         s->moved[j] = s->moved[pfaff_path_columns(s->path) + 1 + j] - s->moved[1 + j];
     if (!failure && s->a->value[OPTION_OUTPUT])
         failure = write_path(s->path, s->a->value[OPTION_OUTPUT]);
-    return failure;
+    return failure ? failure : write_page_of_path(s->a, s->e.s.run, s->path);
 }
 
 static int report(stride *s)
@@ -243,9 +244,11 @@ static int open_stride(stride *s)
 
 int gait_command(const arguments *a)
 {
-    if (a->value[OPTION_GRID] && (a->value[OPTION_JSON] || a->value[OPTION_UNTIL] || a->value[OPTION_EVERY]))
-        return complain(EXIT_BAD_INPUT,
-                        "--grid writes CSV and follows no gait, so it takes no --json, --until or --every");
+    if (a->value[OPTION_GRID] &&
+        (a->value[OPTION_JSON] || a->value[OPTION_UNTIL] || a->value[OPTION_EVERY] || a->value[OPTION_HTML]))
+        return complain(
+            EXIT_BAD_INPUT,
+            "--grid writes CSV and follows no gait, so it takes no --json, --html, --until or --every");
     stride s = {.a = a};
     settings ranges = {0};
     int status = check_output(a);

@@ -1,4 +1,4 @@
-#include "command.h"
+#include "page.h"
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -32,6 +32,7 @@ static const char help[] =
     "  --every DT         the time between rows (default: at most 1,001 rows in all)\n"
     "  -o, --output FILE  write there, and not to standard output\n"
     "  --events FILE      write each release, impact, slip, stick and crossing there\n"
+    "  --html FILE        write a page with an animation, the forces as arrows, and plots\n"
     "  --summary          give the extremes of loads and outputs in place of the rows\n"
     "  --ledger           add the work of forces, friction, impacts and drives\n"
     "  --sensitivity NAMES  add the derivatives of all columns by parameters or starts\n"
@@ -78,8 +79,9 @@ static const char help[] =
     "  --to NAME=E,...    steer: the target; what is not named may end anywhere\n"
     "  --searches N       steer: how many first guesses to try (default: until they agree)\n"
     "  -o FILE --every D  write the loop, the gait or the path there, with rows D apart\n"
+    "  --html FILE        gait, steer: write a page with an animation and plots\n"
     "\n"
-    "Options of park, beside --json, -o and --every:\n"
+    "Options of park, beside --json, --html, -o and --every:\n"
     "  --from X,Y,HEADING --to X,Y,HEADING  the poses (default: from 0,0,0)\n"
     "  --radius R         the least turning radius\n"
     "  --forward-only     with no reverse gear\n"
@@ -93,6 +95,7 @@ static const char help[] =
     "  pfaff run pendulum.pfaff --set release=30deg --until 2*pi -o swing.csv\n"
     "  pfaff run pendulum.pfaff --method rk4 --step 0.001 --stabilize baumgarte --stats\n"
     "  pfaff run bouncing_ball.pfaff --events bounces.csv\n"
+    "  pfaff run rolling_disk.pfaff -o disk.csv --html disk.html\n"
     "  pfaff run pile.pfaff --method moreau --step 0.001 --every 0.5\n"
     "  pfaff run four_bar.pfaff --summary\n"
     "  pfaff sweep pendulum.pfaff --vary release=10deg:80deg:8 --vary l=1:2:3\n"
@@ -112,7 +115,7 @@ static const char help[] =
      TAKES(BETA) | TAKES(ENGINE) | TAKES(INPUTS))
 #define OF_RUNS                                                                                \
     (OF_MOTIONS | TAKES(UNTIL) | TAKES(EVERY) | TAKES(OUTPUT) | TAKES(EVENTS) | TAKES(STATS) | \
-     TAKES(SENSITIVITY) | TAKES(LEDGER) | TAKES(SUMMARY) | TAKES(JSON))
+     TAKES(SENSITIVITY) | TAKES(LEDGER) | TAKES(SUMMARY) | TAKES(JSON) | TAKES(HTML))
 
 static const struct {
     const char *name;
@@ -134,12 +137,12 @@ static const struct {
     {"bracket", bracket_command,
      OF_GEOMETRY | TAKES(OF) | TAKES(FIELD) | TAKES(DEPTH) | TAKES(SIZE) | TAKES(OUTPUT)},
     {"gait", gait_command,
-     OF_GEOMETRY | TAKES(UNTIL) | TAKES(EVERY) | TAKES(GRID) | TAKES(OUTPUT) | TAKES(ENGINE)},
+     OF_GEOMETRY | TAKES(UNTIL) | TAKES(EVERY) | TAKES(GRID) | TAKES(HTML) | TAKES(OUTPUT) | TAKES(ENGINE)},
     {"steer", steer_command,
-     OF_GEOMETRY | TAKES(TO) | TAKES(SEARCHES) | TAKES(EVERY) | TAKES(OUTPUT) | TAKES(ENGINE)},
+     OF_GEOMETRY | TAKES(TO) | TAKES(SEARCHES) | TAKES(HTML) | TAKES(EVERY) | TAKES(OUTPUT) | TAKES(ENGINE)},
     {"park", park_command,
      TAKES(HELP) | TAKES(FROM) | TAKES(TO) | TAKES(RADIUS) | TAKES(FORWARD_ONLY) | TAKES(SEGMENTS) |
-         TAKES(EVERY) | TAKES(OUTPUT) | TAKES(JSON)},
+         TAKES(HTML) | TAKES(EVERY) | TAKES(OUTPUT) | TAKES(JSON)},
 };
 
 static int dispatch(int count, char **words)
@@ -157,6 +160,8 @@ static int dispatch(int count, char **words)
             continue;
         arguments a = {0};
         int status = read_arguments(&a, count - 1, words + 1, commands[i].options);
+        if (status == 0)
+            status = check_page(&a);
         if (status == 0)
             status = a.value[OPTION_HELP] ? fputs(help, stdout) < 0 : commands[i].perform(&a);
         free(a.given);

@@ -1,5 +1,6 @@
 /* pfaff park: the shortest path of a car, as samples, as segments or as JSON. */
 #include "lists.h"
+#include "page.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -55,7 +56,8 @@ static int read_route(route *r, const arguments *a)
         return complain(EXIT_BAD_INPUT, "say where to park, with --to X,Y,HEADING");
     if (!a->value[OPTION_RADIUS])
         return complain(EXIT_BAD_INPUT, "give the least turning radius, with --radius R");
-    if (a->value[OPTION_EVERY] && (a->value[OPTION_JSON] || a->value[OPTION_SEGMENTS]))
+    if (a->value[OPTION_EVERY] && !a->value[OPTION_HTML] &&
+        (a->value[OPTION_JSON] || a->value[OPTION_SEGMENTS]))
         return complain(EXIT_BAD_INPUT, "--every spaces the samples, and --json and --segments write none");
     pfaff_system *system = NULL;
     pfaff_status status = pfaff_system_create(&system, NULL);
@@ -103,9 +105,19 @@ static int find_route(route *r, pfaff_gears gears)
     return find_legs(r);
 }
 
-static void write_sample(table *out, double t, const double pose[3], const leg *next)
+/* Where samples go: to a table, or else to a page. */
+typedef struct {
+    table *out;
+    page *page;
+} receiver;
+
+static void write_sample(receiver to, double t, const double pose[3], const leg *next)
 {
-    write_numbers(out, (double[]){t, pose[0], pose[1], pose[2], next->curvature, next->gear}, 6, true);
+    double row[] = {t, pose[0], pose[1], pose[2], next->curvature, next->gear};
+    if (to.out)
+        write_numbers(to.out, row, 6, true);
+    else
+        add_row_to_page(to.page, row, 6);
 }
 
 /* Three times 0.1 is written 0.3. */
@@ -118,21 +130,23 @@ static double distance_of_row(const route *r, size_t row)
     return strtod(text, NULL);
 }
 
-static int write_samples(table *out, const route *r)
+static int write_samples(receiver to, const route *r)
 {
-    (void)fputs("t,x,y,heading,curvature,gear\n", out->file);
-    write_sample(out, 0, r->from, r->count ? r->legs : &(leg){.gear = 1});
+    if (to.out)
+        (void)fputs("t,x,y,heading,curvature,gear\n", to.out->file);
+    write_sample(to, 0, r->from, r->count ? r->legs : &(leg){.gear = 1});
     double begin = 0, close = 1e-12 * r->length; /* a junction stands in for a sample that near */
     size_t row = 1;
     for (const leg *now = r->legs, *last = now + r->count; now < last; now++) {
-        for (double t, pose[3]; !out->error && (t = distance_of_row(r, row)) < now->distance - close; row++) {
+        for (double t, pose[3];
+             !(to.out && to.out->error) && (t = distance_of_row(r, row)) < now->distance - close; row++) {
             if (t <= begin + close)
                 continue;
             if (pfaff_parking_sample(r->from, r->segments, t, pose) != PFAFF_OK)
                 return complain(EXIT_RUN_FAILED, "the path goes beyond the largest number");
-            write_sample(out, t, pose, now);
+            write_sample(to, t, pose, now);
         }
-        write_sample(out, now->distance, now->pose, now + 1 < last ? now + 1 : now);
+        write_sample(to, now->distance, now->pose, now + 1 < last ? now + 1 : now);
         begin = now->distance;
     }
     return 0;
@@ -173,6 +187,15 @@ static void write_json(FILE *file, const route *r)
     (void)fputs(r->count ? "\n  ]\n}\n" : "]\n}\n", file);
 }
 
+static int write_page(const route *r, const arguments *a)
+{
+    page p = {0};
+    int refusal = open_page_of_car(&p, a, r->radius);
+    if (!refusal)
+        refusal = write_samples((receiver){.page = &p}, r);
+    return finish_page(&p, "") ? EXIT_RUN_FAILED : refusal;
+}
+
 int park_command(const arguments *a)
 {
     route r = {0};
@@ -188,6 +211,7 @@ int park_command(const arguments *a)
     else if (a->value[OPTION_SEGMENTS])
         write_segments(&out, &r);
     else
-        status = write_samples(&out, &r);
-    return finish_table(&out) ? EXIT_RUN_FAILED : status;
+        status = write_samples((receiver){.out = &out}, &r);
+    status = finish_table(&out) ? EXIT_RUN_FAILED : status;
+    return status == 0 && a->value[OPTION_HTML] ? write_page(&r, a) : status;
 }

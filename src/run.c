@@ -1,5 +1,6 @@
 /* pfaff run: the motion as CSV. */
 #include "accounts.h"
+#include "page.h"
 #include "sensitivity.h"
 #include <errno.h>
 #include <math.h>
@@ -10,6 +11,7 @@ typedef struct {
     const simulation *s;
     table out; /* with no file if a summary takes the place of the rows */
     event_log log;
+    page page;
     derivatives *derivatives;
     bool has_ledger, has_been_redundant;
     size_t impacts;
@@ -28,6 +30,7 @@ static pfaff_status write_row(void *user, const double *row, size_t count)
 {
     report *r = user;
     bool is_last = !r->derivatives->by.count;
+    add_row_to_page(&r->page, row, count);
     pfaff_status status =
         r->out.file ? write_numbers(&r->out, row, count, is_last && !r->has_ledger) : PFAFF_OK;
     if (status == PFAFF_OK && r->out.file && r->has_ledger) {
@@ -53,6 +56,7 @@ static pfaff_status note_events(void *user, pfaff_integrator *run)
         note_redundancy(r->s, when);
         r->has_been_redundant = true;
     }
+    add_events_to_page(&r->page, run);
     return log_events(&r->log, run);
 }
 
@@ -148,10 +152,14 @@ static int open_report(report *r, const arguments *a)
     int refusal = open_event_log(&r->log, r->s, r->derivatives, events);
     if (!refusal && path)
         refusal = open_table(&r->out, path);
-    if (refusal)
+    if (!refusal)
+        refusal = open_page(&r->page, a, r->s->run, NULL, 0);
+    if (refusal) {
+        close_table(&r->out);
         close_event_log(&r->log, NULL);
-    else if (path)
+    } else if (path) {
         write_header(r);
+    }
     return refusal;
 }
 
@@ -184,8 +192,8 @@ static int simulate(const simulation *s, derivatives *d, const arguments *a, dou
     progress bar = begin_progress(until, isatty(STDERR_FILENO) && !(r.out.file && isatty(fileno(r.out.file))));
     pfaff_integrator_set_monitor(s->run, show_progress, &bar);
     pfaff_integrator_set_event_handler(s->run, note_events, &r);
-    pfaff_status status =
-        pfaff_integrator_run(s->run, until, r.out.file ? s->number[OPTION_EVERY] : until, write_row, &r);
+    pfaff_status status = pfaff_integrator_run(
+        s->run, until, r.out.file || r.page.picture ? s->number[OPTION_EVERY] : until, write_row, &r);
     pfaff_integrator_set_monitor(s->run, NULL, NULL);
     pfaff_integrator_set_event_handler(s->run, NULL, NULL);
     char message[4096];
@@ -194,7 +202,9 @@ static int simulate(const simulation *s, derivatives *d, const arguments *a, dou
     end_progress(&bar);
     close_event_log(&r.log, s->run);
 
-    int failure = r.out.error == EPIPE ? 0 : write_accounts(&r, a);
+    int failure = finish_page(&r.page, status < PFAFF_OK ? message : "");
+    if (r.out.error != EPIPE && write_accounts(&r, a) != 0)
+        failure = EXIT_RUN_FAILED;
     write_closing_notes(s);
     if (a->value[OPTION_STATS])
         write_statistics(s->run, began, &bar);

@@ -1,5 +1,6 @@
 /* pfaff steer: the shortest admissible path, as CSV or by its figures. */
 #include "exploration.h"
+#include "page.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,6 +39,8 @@ static int steer(const exploration *e, const arguments *a, const settings *to)
         return failure;
     if (a->value[OPTION_OUTPUT] || !a->value[OPTION_JSON])
         failure = write_path(path, a->value[OPTION_OUTPUT] ? a->value[OPTION_OUTPUT] : "-");
+    if (!failure)
+        failure = write_page_of_path(a, e->s.run, path);
     if (a->value[OPTION_JSON] && !failure)
         failure = write_json(e, path);
     else if (!failure)

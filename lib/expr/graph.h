@@ -71,6 +71,7 @@ typedef enum {
     VAR_MULTIPLIER,
     VAR_ENERGY, /* stands in for Jacobi's energy until the Lagrangian is complete */
     VAR_GRIP,   /* stands in for a constraint's grip until its limit is read */
+    VAR_DRAWN,  /* only in a drawing: what runs along a curve, and then each output */
     VAR_KINDS
 } pfaff__kind;
 

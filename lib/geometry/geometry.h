@@ -93,17 +93,6 @@ static inline const double *pfaff__work_out(const pfaff__space *space, const pfa
     return formula->out;
 }
 
-/* A row's g, or zero; and its g', or its residual. */
-static inline pfaff__node pfaff__gap_of(const pfaff_system *s, size_t row)
-{
-    return s->unheld[PROGRAM_ROWS][s->jacobian.column.count + s->m + row];
-}
-
-static inline pfaff__node pfaff__slip_of(const pfaff_system *s, size_t row)
-{
-    return s->unheld[PROGRAM_ROWS][s->jacobian.column.count + 2 * s->m + row];
-}
-
 /* Whether a row counts for the rank and for brackets. */
 static inline bool pfaff__row_holds(const pfaff_geometry *geometry, size_t row)
 {

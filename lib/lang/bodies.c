@@ -184,6 +184,7 @@ static void note_solid(pfaff__parser *p, pfaff__group *group, const body_options
     if (o->at[TURNED])
         pfaff__define_member(p, group, "turned", (pfaff__symbol){.value = o->value[TURNED]});
     solid.outline = outline;
+    solid.body = o->at[MASS] ? p->system->bodies.count - 1 : SIZE_MAX;
     solid.now = pose_of(body);
     group->solid = p->scope->solids.count;
     PFAFF__PUSH(p->heap, p->scope->solids, solid);

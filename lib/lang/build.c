@@ -16,6 +16,12 @@ static void check_given(const request *r)
         pfaff__throw(&r->system->job, PFAFF_E_ARGUMENT, "a name, a formula or a path is NULL");
 }
 
+static void note_source(pfaff__parser *p)
+{
+    if (!p->scope->first_source)
+        p->scope->first_source = p->token->place.source;
+}
+
 static void read_file(void *argument)
 {
     const request *r = argument;
@@ -30,6 +36,7 @@ static void read_file(void *argument)
         length -= 3;
     }
     p.token = pfaff__tokenize(p.heap, source, length);
+    note_source(&p);
     pfaff__parse_statements(&p);
 }
 
@@ -41,6 +48,8 @@ static void read_text(void *argument)
     const char *text =
         pfaff__print(&r->system->job.scratch, "%s%s%s%s", r->word, r->first, r->between, r->second);
     p.token = pfaff__read_text(&p, "<text>", text);
+    if (!r->word[0])
+        note_source(&p);
     for (const pfaff__token *token = p.token; r->word[0] && token[1].kind != TOKEN_END; token++) {
         if (token[0].kind == TOKEN_LINE && token[1].kind != TOKEN_LINE)
             PFAFF__ERROR(&p, token + 1, "this call takes one statement");

@@ -1,13 +1,14 @@
 /* The 'contact' statement: a one-sided constraint on the gap, and friction on the slip. */
 #include "lang/parser.h"
 
-static pfaff__outline parse_outline_name(pfaff__parser *p)
+static pfaff__outline parse_outline_name(pfaff__parser *p, size_t *solid)
 {
     const pfaff__token *at = p->token;
     const pfaff__group *body = pfaff__parse_body_name(p, "body, disk, sphere or plane");
     if (body->kind == GROUP_GROUND)
         PFAFF__ERROR(p, at, "the ground has no shape to touch; write one, as in 'plane floor: at V, normal V'");
-    return p->scope->solids.at[body->solid].outline;
+    *solid = body->solid;
+    return p->scope->solids.at[*solid].outline;
 }
 
 static pfaff__node parse_coefficient(pfaff__parser *p)
@@ -47,9 +48,10 @@ void pfaff__parse_contact(pfaff__parser *p)
 {
     pfaff__label label = pfaff__parse_label(p, "a name, as in 'contact touch: ball, floor'");
     const pfaff__token *at = pfaff__expect(p, ':', "a name and ':', as in 'contact touch: ball, floor'") + 1;
-    pfaff__outline first = parse_outline_name(p);
+    size_t solid[2];
+    pfaff__outline first = parse_outline_name(p, &solid[0]);
     pfaff__expect(p, ',', "',' and what it touches");
-    pfaff__outline second = parse_outline_name(p);
+    pfaff__outline second = parse_outline_name(p, &solid[1]);
     const pfaff__outline *a = first.is_plane ? &second : &first, *b = first.is_plane ? &first : &second;
     if (a->dimensions != b->dimensions || a->dimensions < 2)
         PFAFF__ERROR(p, at, "things that touch are both in a plane, or both in space");
@@ -58,18 +60,20 @@ void pfaff__parse_contact(pfaff__parser *p)
     if (!b->is_plane && a->radius == PFAFF__ZERO && b->radius == PFAFF__ZERO)
         PFAFF__ERROR(p, at, "two points cannot touch; give one of them a 'radius'");
 
-    pfaff__node *slip, mu[2] = {PFAFF__NONE, PFAFF__NONE};
-    pfaff__value gap = pfaff__scalar(pfaff__touch(p->graph, a, b, NULL));
+    pfaff__node mu[2] = {PFAFF__NONE, PFAFF__NONE};
+    pfaff__value gap = pfaff__scalar(pfaff__touch(p->graph, a, b, false).gap);
     pfaff_constraint *normal = pfaff__add_rows(p, label.stem, pfaff__spell_kept(p, &label), gap);
     normal->side = 1;
     parse_clauses(p, normal, mu);
+    PFAFF__PUSH(
+        p->heap, p->scope->touches,
+        (pfaff__touch_record){solid[first.is_plane], solid[!first.is_plane], normal, mu[0] != PFAFF__NONE});
     if (mu[0] == PFAFF__NONE)
         return;
-    pfaff__value slips = pfaff__array(p, VALUE_VECTOR, a->dimensions - 1, 1, &slip);
-    pfaff__touch(p->graph, a, b, slip);
-    pfaff_constraint *friction =
-        pfaff__add_rows(p, label.stem, pfaff__print(p->heap, "%s.friction", normal->name),
-                        slips.rows > 1 ? slips : pfaff__scalar(slip[0]));
+    pfaff__touching touching = pfaff__touch(p->graph, a, b, true);
+    pfaff_constraint *friction = pfaff__add_rows(
+        p, label.stem, pfaff__print(p->heap, "%s.friction", normal->name),
+        a->dimensions == 3 ? pfaff__vector(p, touching.slip, 2) : pfaff__scalar(touching.slip[0]));
     friction->has_friction = true;
     pfaff__node load = pfaff__variable(p->graph, VAR_MULTIPLIER, normal->first_row);
     for (size_t k = friction->first_row; k < friction->first_row + friction->rows; k++) {

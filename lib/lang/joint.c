@@ -236,9 +236,21 @@ static void report_freedom(pfaff__parser *p, const pfaff__group *joint, const ch
     p->scope->symbols.at[p->scope->symbols.count - 1].drive = pfaff__print(p->heap, "%s.%s", joint->name, word);
 }
 
-static void add_joint(pfaff__parser *p, const pfaff__group *group, const pfaff__joint *joint)
+static pfaff__joint_reading add_and_record(pfaff__parser *p, const statement *s)
 {
-    pfaff__joint_reading r = pfaff__add_joint(p->system, joint);
+    pfaff__joint_record record = {.joint = s->joint, .first_constraint = p->system->constraints.count};
+    record.reading = pfaff__add_joint(p->system, &s->joint);
+    record.constraints = p->system->constraints.count - record.first_constraint;
+    for (size_t k = 0; k < 2; k++)
+        record.solid[k] = s->side[k].group->kind == GROUP_GROUND ? SIZE_MAX : s->side[k].group->solid;
+    PFAFF__PUSH(p->heap, p->scope->joints, record);
+    return record.reading;
+}
+
+static void add_joint(pfaff__parser *p, const pfaff__group *group, const statement *s)
+{
+    const pfaff__joint *joint = &s->joint;
+    pfaff__joint_reading r = add_and_record(p, s);
     size_t n = joint->dimensions;
     bool is_coordinate = r.guess[0] != PFAFF__NONE;
     report_freedom(p, group, "angle", r.angle, !is_coordinate);
@@ -282,5 +294,5 @@ void pfaff__parse_joint(pfaff__parser *p)
     check_motion(p, &s);
     const pfaff__group *group = pfaff__define_group(p, &label, GROUP_JOINT);
     s.joint.name = group->name;
-    add_joint(p, group, &s.joint);
+    add_joint(p, group, &s);
 }

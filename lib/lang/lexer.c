@@ -1,4 +1,5 @@
 #include "lang/lexer.h"
+#include "base/letter.h"
 #include "base/number.h"
 #include <string.h>
 
@@ -10,28 +11,11 @@ typedef struct {
     PFAFF__LIST(size_t) open; /* offsets of the brackets that wait to be closed */
 } lexer;
 
-enum { SPACE = ' ', SQUARED = 512, CUBED, TWO_PRIMES, INVALID = 0x110000 };
+enum { SPACE = ' ', SQUARED = 512, CUBED, TWO_PRIMES };
 
 static noreturn void complain(const lexer *l, size_t offset, const char *text)
 {
     pfaff__throw_at(l->heap->job, PFAFF_E_MODEL, (pfaff__place){l->source, offset}, "%s", text);
-}
-
-static uint32_t decode(const char *text, size_t *length)
-{
-    const unsigned char *bytes = (const unsigned char *)text;
-    *length = bytes[0] < 0x80 ? 1 : bytes[0] < 0xE0 ? 2 : bytes[0] < 0xF0 ? 3 : 4;
-    if (bytes[0] < 0x80)
-        return bytes[0];
-    uint32_t code = bytes[0] & 0x7FU >> *length;
-    for (size_t i = 1; i < *length; i++) {
-        if ((bytes[i] & 0xC0) != 0x80)
-            return INVALID;
-        code = code << 6 | (bytes[i] & 0x3FU);
-    }
-    uint32_t least = *length == 2 ? 0x80 : *length == 3 ? 0x800 : 0x10000;
-    bool surrogate = code >= 0xD800 && code < 0xE000;
-    return bytes[0] < 0xC2 || bytes[0] > 0xF4 || code < least || code > INVALID || surrogate ? INVALID : code;
 }
 
 /* What a sign from a book or a word processor stands for, or 0. */
@@ -80,7 +64,7 @@ static bool is_letter(uint32_t code)
         return ((code | 0x20) >= 'a' && (code | 0x20) <= 'z') || code == '_' || code == 0xB5;
     bool symbol = (code >= 0x2000 && code < 0x2080) || (code >= 0x2190 && code < 0x2C00) ||
                   (code >= 0x3000 && code < 0x3040) || (code >= 0xFF00 && code < 0xFF21);
-    return code != INVALID && !symbol && !typographic(code);
+    return code != PFAFF__NO_LETTER && !symbol && !typographic(code);
 }
 
 static void emit(lexer *l, int kind, size_t length, double value)
@@ -111,7 +95,7 @@ static size_t scan_name(lexer *l)
 {
     size_t length = 0, step;
     for (;; length += step) {
-        uint32_t code = decode(l->source->text + l->at + length, &step);
+        uint32_t code = pfaff__letter_at(l->source->text + l->at + length, &step);
         if (!is_letter(code) && !is_digit(code))
             break;
     }
@@ -138,8 +122,8 @@ static bool is_quote(uint32_t code)
 static size_t scan_string(lexer *l, size_t opening)
 {
     size_t end = l->at + opening, step;
-    for (uint32_t code; !is_quote(code = decode(l->source->text + end, &step)); end += step) {
-        if (code == INVALID)
+    for (uint32_t code; !is_quote(code = pfaff__letter_at(l->source->text + end, &step)); end += step) {
+        if (code == PFAFF__NO_LETTER)
             complain(l, end, "the text is not UTF-8; save the file in that encoding");
         if (code == 0 || code == '\n' || code == '\r')
             complain(l, l->at, "this quotation mark is never closed");
@@ -204,8 +188,8 @@ static size_t scan(lexer *l)
 {
     const char *text = l->source->text + l->at;
     size_t length;
-    uint32_t code = decode(text, &length);
-    if (code == INVALID)
+    uint32_t code = pfaff__letter_at(text, &length);
+    if (code == PFAFF__NO_LETTER)
         complain(l, l->at, "the text is not UTF-8; save the file in that encoding");
     if (code == '#')
         return strcspn(text, "\r\n");

@@ -3,8 +3,8 @@
 #ifndef PFAFF_LANG_PARSER_H
 #define PFAFF_LANG_PARSER_H
 
+#include "lang/drawing.h"
 #include "lang/lexer.h"
-#include "system/joint.h"
 
 typedef enum { VALUE_NUMBER, VALUE_CONDITION, VALUE_VECTOR, VALUE_MATRIX } pfaff__shape;
 
@@ -65,14 +65,6 @@ typedef struct {
     pfaff__view view;
 } pfaff__clause;
 
-/* A body or a bare outline, for contacts and joints. */
-typedef struct {
-    pfaff__outline outline;
-    pfaff__pose now, drawn;
-    bool is_drawn;    /* it is free or fixed. One that formulas move has no place in the drawing. */
-    bool is_particle; /* free, and with no angle */
-} pfaff__solid;
-
 /* What lasts from one piece of text to the next. Groups, parts, constraints and events have their names apart.
  */
 typedef struct {
@@ -80,6 +72,12 @@ typedef struct {
     PFAFF__LIST(pfaff__symbol) symbols;
     pfaff__names events, fields;
     PFAFF__LIST(pfaff__solid) solids;
+    PFAFF__LIST(pfaff__joint_record) joints;
+    PFAFF__LIST(pfaff__touch_record) touches;
+    PFAFF__LIST(pfaff__drawing) drawings;
+    pfaff__map output_of; /* by an output's value, for the first `outputs_seen` of them */
+    size_t outputs_seen;
+    const pfaff__source *first_source; /* the first file or text of statements */
     PFAFF__LIST(pfaff__start) guesses; /* that bodies and joints offer */
     PFAFF__LIST(pfaff__clause) clauses;
     PFAFF__LIST(char) spelling;
@@ -296,6 +294,7 @@ void pfaff__parse_contact(pfaff__parser *p);
 void pfaff__parse_event(pfaff__parser *p);
 void pfaff__parse_table(pfaff__parser *p);
 void pfaff__parse_field(pfaff__parser *p);
+void pfaff__parse_draw(pfaff__parser *p);
 void pfaff__parse_joint(pfaff__parser *p);
 void pfaff__parse_part(pfaff__parser *p);
 void pfaff__parse_use(pfaff__parser *p);

@@ -22,6 +22,7 @@ static const struct {
     {"force", pfaff__parse_force, true},
     {"table", pfaff__parse_table, false},
     {"field", pfaff__parse_field, false},
+    {"draw", pfaff__parse_draw, false},
     {"kinetic", pfaff__parse_lagrangian, false},
     {"lagrangian", pfaff__parse_lagrangian, false},
     {"potential", pfaff__parse_potential, false},

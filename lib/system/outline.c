@@ -51,19 +51,19 @@ static pfaff__node surface_speed(pfaff__graph *g, const pfaff__outline *o, const
                       pfaff__mul(g, depth, pfaff__dot(g, o->spin, axis, 3)));
 }
 
-/* The normal points from b to a, and only b may be a plane. */
-pfaff__node pfaff__touch(pfaff__graph *g, const pfaff__outline *a, const pfaff__outline *b, pfaff__node *slip)
+pfaff__touching pfaff__touch(pfaff__graph *g, const pfaff__outline *a, const pfaff__outline *b, bool with_slip)
 {
-    pfaff__node apart[3], normal[3], tangent[2][3], swept[3] = {0};
+    pfaff__touching it = {0};
+    pfaff__node apart[3], *normal = it.normal, (*tangent)[3] = it.tangent, swept[3] = {0};
     for (size_t i = 0; i < 3; i++) {
         apart[i] = pfaff__sub(g, a->at[i], b->at[i]);
         normal[i] = b->is_plane ? b->normal[i] : apart[i];
     }
     pfaff__node distance = normalize(g, normal);
     distance = b->is_plane ? pfaff__dot(g, apart, normal, 3) : distance;
-    pfaff__node gap = pfaff__sub(g, distance, pfaff__add(g, a->radius, b->radius));
-    if (!slip)
-        return gap;
+    it.gap = pfaff__sub(g, distance, pfaff__add(g, a->radius, b->radius));
+    if (!with_slip)
+        return it;
     if (a->dimensions == 2) {
         tangent[0][0] = normal[1];
         tangent[0][1] = pfaff__neg(g, normal[0]);
@@ -81,7 +81,7 @@ pfaff__node pfaff__touch(pfaff__graph *g, const pfaff__outline *a, const pfaff__
     for (size_t k = 0; k + 1 < a->dimensions; k++) {
         pfaff__node theirs = pfaff__add(g, surface_speed(g, b, normal, b->radius, tangent[k]),
                                         pfaff__mul(g, whirl, pfaff__dot(g, swept, tangent[k], 3)));
-        slip[k] = pfaff__sub(g, surface_speed(g, a, normal, pfaff__neg(g, a->radius), tangent[k]), theirs);
+        it.slip[k] = pfaff__sub(g, surface_speed(g, a, normal, pfaff__neg(g, a->radius), tangent[k]), theirs);
     }
-    return gap;
+    return it;
 }

@@ -310,8 +310,14 @@ void pfaff__require_rotation(pfaff_system *s, pfaff__place place, const pfaff__r
 /* Adds each body to s->lagrangian, or else its inertial forces to the loads and its energies to the result. */
 pfaff__node pfaff__expand_bodies(pfaff_system *s);
 
-/* outline.c: the gap between two outlines, and the one or two components of the slip where they touch */
-pfaff__node pfaff__touch(pfaff__graph *g, const pfaff__outline *a, const pfaff__outline *b, pfaff__node *slip);
+/* outline.c */
+typedef struct {
+    pfaff__node gap, normal[3];         /* the second points from b to a */
+    pfaff__node slip[2], tangent[2][3]; /* one of each in a plane; only if they are asked for */
+} pfaff__touching;
+
+/* Only b may be a plane. */
+pfaff__touching pfaff__touch(pfaff__graph *g, const pfaff__outline *a, const pfaff__outline *b, bool with_slip);
 
 /* laws.c */
 pfaff__node pfaff__grip(pfaff_system *s, const pfaff_constraint *constraint);
@@ -341,6 +347,17 @@ void pfaff__find_islands(pfaff_system *s);          /* islands.c */
 static inline bool pfaff__is_two_sided(const pfaff_constraint *c)
 {
     return c->watched || (!c->side && !c->has_friction);
+}
+
+/* A row's g, or zero; and its g', or its residual. */
+static inline pfaff__node pfaff__gap_of(const pfaff_system *s, size_t row)
+{
+    return s->unheld[PROGRAM_ROWS][s->jacobian.column.count + s->m + row];
+}
+
+static inline pfaff__node pfaff__slip_of(const pfaff_system *s, size_t row)
+{
+    return s->unheld[PROGRAM_ROWS][s->jacobian.column.count + 2 * s->m + row];
 }
 
 /* quantities.c */
