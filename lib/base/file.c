@@ -36,7 +36,9 @@ static char *ask_host(pfaff__heap *heap, const char *path, size_t *length)
     if (!bytes)
         return NULL;
     check_length(heap->job, path, *length);
-    return memcpy(pfaff__take(heap, *length + 1, 1), bytes, *length);
+    char *text = memcpy(pfaff__take_raw(heap, *length + 1, 1), bytes, *length);
+    text[*length] = 0;
+    return text;
 }
 
 /* Reads to the end rather than asking for a size, so that pipes work. */

@@ -102,7 +102,7 @@ static void add_drawing(pfaff__studio *it, const pfaff__drawing *d)
     figure->colour = d->colour;
     it->has_drawn_shapes |=
         figure->moves && d->kind != SHAPE_POINT && d->kind != SHAPE_SPRING && d->kind <= SHAPE_SPHERE;
-    if (it->s->bodies.count == 0 && figure->moves && (is_round || d->kind == SHAPE_POINT))
+    if (it->s->bodies.count == 0 && !is_still(it, d->points.at[0]) && (is_round || d->kind == SHAPE_POINT))
         PFAFF__PUSH(it->heap, it->bearers,
                     (pfaff__bearer){pose, d->radius, d->rotation || d->angle != PFAFF__NONE});
 }

@@ -62,6 +62,20 @@ static solution solve_row(const pfaff_picture *p, const pfaff__arrow *arrow)
     return s;
 }
 
+/* The row that keeps four Euler parameters to their length has no force: a change along it turns nothing. */
+static bool only_stretches(const pfaff_picture *p, const pfaff__carrier *carrier)
+{
+    double spin[3] = {0}, entries = 0, spins = 0;
+    for (size_t k = 0; k < carrier->coordinates.count; k++) {
+        const double *twist = p->loads.out + carrier->first + 4 + 6 * k;
+        double entry = p->entries[carrier->coordinates.at[k]];
+        add_to(spin, entry, twist + 3, 3);
+        entries += fabs(entry);
+        spins += length_of(twist + 3, 3);
+    }
+    return p->dimensions == 3 && length_of(spin, 3) < NEGLIGIBLE * entries * spins;
+}
+
 /* For a unit multiplier. */
 static bool wrench_of_row(const pfaff_picture *p, const pfaff__arrow *arrow, size_t row, pfaff__wrench *wrench)
 {
@@ -70,6 +84,8 @@ static bool wrench_of_row(const pfaff_picture *p, const pfaff__arrow *arrow, siz
     for (size_t at = from; at < to; at++)
         p->entries[pattern->column.at[at]] = p->loads.out[at];
     solution s = solve_row(p, arrow);
+    if (s.is_contradictory && to - from == 4 && only_stretches(p, arrow->carrier))
+        s = (solution){0};
     for (size_t at = from; at < to; at++)
         p->entries[pattern->column.at[at]] = 0;
     *wrench = (pfaff__wrench){0};

@@ -5,6 +5,7 @@ const ENDLESS = new Set(["plane", "guide"]);
 const movers = data.figures.filter((f) => f.moves && !ENDLESS.has(f.kind));
 const sampled = someFrames(Math.max(8, Math.min(400, Math.floor(2e5 / (poseWidth + 1)))));
 
+const east = data.up[0] ? [0, 1, 0] : [1, 0, 0], north = cross(data.up, east);
 const halfAxes = (points) => points.slice(1).map((p) => minus(p, points[0]));
 
 function cornersOf(centre, axes) {
@@ -67,9 +68,13 @@ function usualSize(key) {
 }
 
 const usual = { force: usualSize("force"), torque: usualSize("torque") };
-// Beside the other kind, forces or torques may be mere rounding.
-usual.torque = Math.max(usual.torque, 1e-4 * usual.force * ownSize);
-usual.force = Math.max(usual.force, ownSize ? (1e-4 * usual.torque) / ownSize : 0);
+// Forces may be mere rounding, beside the energy or the torques; and torques beside the forces.
+{
+  const energy = data.series.findIndex((s) => s.name === "energy"), size = ownSize || whole.size;
+  const work = energy < 0 ? 0 : Math.max(...sampled.map((frame) => Math.abs(valueOf(energy, frame)) || 0));
+  const least = Math.max(1e-9 * work, 1e-4 * usual.torque, 1e-4 * usual.force * size);
+  if (data.slots && size) Object.assign(usual, { force: Math.max(usual.force, least / size), torque: Math.max(usual.torque, least) });
+}
 
 const LONGEST = 1.5; // of an arrow, in usual lengths
 const camera = { follows: false, turn: -0.95, tilt: 0.42, zoom: 1, shift: [0, 0] };
@@ -80,40 +85,58 @@ function tipOf(arrow, key) {
   return plus(arrow.at, unit(arrow[key]), share * camera.arrowLength);
 }
 
-function aimCamera() {
+// In space, a camera that follows also turns with the track. It takes the track's line and not its sense, so that
+// it does not swing round when the thing goes back.
+const headings = (() => {
+  const track = sampled.map(focusOf);
+  let heading = null;
+  return track.map((here, k) => {
+    let [from, to] = [k, k];
+    while (from > 0 && norm(minus(track[from], here)) < 2 * ownSize) from--;
+    while (to + 1 < track.length && norm(minus(track[to], here)) < 2 * ownSize) to++;
+    const step = minus(track[to], track[from]), angle = Math.atan2(dot(step, north), dot(step, east));
+    return (heading = heading === null ? angle : angle - Math.PI * Math.round((angle - heading) / Math.PI));
+  });
+})();
+
+function headingAt(frame) {
+  const place = (frame * (headings.length - 1)) / (frames - 1 || 1), k = Math.floor(place);
+  return headings[k] + (place - k) * ((headings[k + 1] ?? headings[k]) - headings[k]);
+}
+
+function aimCamera(frame) {
   if (!inSpace) return Object.assign(camera, { right: [1, 0, 0], above: [0, 1, 0], toward: [0, 0, 1] });
-  const east = data.up[0] ? [0, 1, 0] : [1, 0, 0], north = cross(data.up, east);
-  const level = plus(times(east, Math.cos(camera.turn)), north, Math.sin(camera.turn));
+  const turn = camera.turn + (camera.follows ? headingAt(frame) : 0);
+  const level = plus(times(east, Math.cos(turn)), north, Math.sin(turn));
   camera.toward = plus(times(level, Math.cos(camera.tilt)), data.up, Math.sin(camera.tilt));
   camera.right = cross(data.up, level);
   camera.above = cross(camera.toward, camera.right);
 }
 
+const middleAt = (frame) => (camera.follows ? focusOf(frame) : whole.middle);
 const viewOf = (p) => [dot(p, camera.right), dot(p, camera.above), dot(p, camera.toward)];
 
 // Fits all that will happen into the stage, so that the view holds still while it plays.
 function fitCamera(width, height) {
-  aimCamera();
   const size = (camera.follows ? ownSize : whole.size) || whole.size || Math.max(...data.origin.map(Math.abs)) || 1;
   camera.arrowLength = size * (camera.follows ? 0.55 : data.slots > 12 ? 0.14 : 0.28);
-  const points = sampled.flatMap((frame, k) => {
-    const focus = camera.follows ? focusOf(frame) : [0, 0, 0];
-    const ends = sampledArrows[k].flatMap((a) => [a.at, tipOf(a, "force")]);
-    return [...reaches[k], ...ends].map((p) => minus(p, focus));
+  const seen = sampled.flatMap((frame, k) => {
+    aimCamera(frame);
+    const ends = sampledArrows[k].flatMap((a) => [a.at, tipOf(a, "force")]), middle = middleAt(frame);
+    return [...reaches[k], ...ends, ...(k || camera.follows ? [] : scenery)].map((p) => viewOf(minus(p, middle)));
   });
-  const seen = camera.follows ? points : points.concat(scenery), view = boundsOf(seen.map(viewOf));
-  const room = camera.follows ? 0.8 : 1, margin = Math.min(56, 0.1 * width);
-  camera.middle = boundsOf(seen).middle;
-  camera.offCentre = minus(view.middle, viewOf(camera.middle));
-  camera.fit = room * Math.min((width - 2 * margin) / Math.max(view.sides[0], size / 4),
-                               (height - 2 * margin) / Math.max(view.sides[1], size / 4));
+  const view = boundsOf(seen), margin = Math.min(56, 0.1 * width) + (camera.follows ? 0.06 * width : 0);
+  camera.offCentre = view.middle;
+  const least = camera.follows && movers.length <= 3 ? 1.7 * size : size / 4;
+  camera.fit = Math.min((width - 2 * margin) / Math.max(view.sides[0], least),
+                        Math.max(height - 2 * margin, height / 2) / Math.max(view.sides[1], least));
 }
 
 // Gives the function from a point to the stage's x and y, and its nearness.
 function projectionAt(frame, width, height) {
-  aimCamera();
+  aimCamera(frame);
   camera.scale = camera.fit * camera.zoom;
-  camera.centre = camera.follows ? plus(camera.middle, focusOf(frame)) : camera.middle;
+  camera.centre = middleAt(frame);
   return (p) => {
     const [x, y, z] = minus(viewOf(minus(p, camera.centre)), camera.offCentre);
     return [width / 2 + (x + camera.shift[0]) * camera.scale, height / 2 - (y + camera.shift[1]) * camera.scale, z];

@@ -68,6 +68,7 @@ function addChart(plot, holder, offset, seek) {
     visibility: plot.lines.map((l) => l.isShown),
     legend: "never", showLabelsOnHighlight: false, highlightCircleSize: 0, connectSeparatedPoints: true,
     strokeWidth: frames > 3000 ? 1 : 1.8, drawPoints: frames < 30, pointSize: 2.5, yRangePad: 6, rightGap: 14,
+    includeZero: plot.isFlat,
     axisLabelFontSize: 11, axisLineColor: "#9aa3af", gridLineColor: "#c9cfd8",
     axes: { x: axis(70, 64), y: axis(54, 24) },
     interactionModel: { mousedown, dblclick, willDestroyContextMyself }, // a finger scrolls the page
@@ -97,9 +98,10 @@ function addPlot(index, seek) {
   const lines = data.series.flatMap((s, k) => (s.plot === index ? [k] : [])).map(lineOf), plot = { lines };
   if (!lines.length) return;
   if (index === 0) hideRunaways(lines);
-  // What barely changes, as an energy does, is plotted from its first value.
+  // An energy that barely changes is plotted from its first value, and anything else from zero.
   const first = valueOf(lines[0].series, 0);
-  const offset = lines.every((l) => Math.max(l.most[1] - first, first - l.least[1]) < 1e-4 * Math.abs(first)) ? first : 0;
+  plot.isFlat = lines.every((l) => Math.max(l.most[1] - first, first - l.least[1]) < 1e-4 * Math.abs(first));
+  const offset = plot.isFlat && TITLES[index] === "Energy" ? first : 0;
   const figure = element(byId("plots"), "figure"), caption = element(figure, "figcaption");
   const some = lines.length < data.offered[index] ? `, ${lines.length} of ${data.offered[index]}` : "";
   element(caption, "b", TITLES[index] + some + (offset ? ", change since the start" : ""));

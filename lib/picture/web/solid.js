@@ -70,7 +70,8 @@ const solidCutters = {
     cut.path(points, colourOf(figure, BODY), 2.2);
   },
   polygon: (cut, figure, points) => cut.face(points, colourOf(figure, BODY)),
-  link: (cut, figure, [centre, ...ends]) => ends.forEach((end) => cut.path([centre, end], INK, 3 * mark(), 4)),
+  link: (cut, figure, [centre, ...ends]) =>
+    ends.forEach((end) => cut.add([centre, end], (seen) => line(seen, "#1d5485", 2 * mark()), whole.size / 2)),
   disk(cut, figure, points) {
     const [centre] = points, [u, v] = halfAxes(points), colour = colourOf(figure, BODY), rim = circleOf(centre, u, v);
     cut.add(rim, (seen) => {
@@ -115,8 +116,7 @@ function paintShadow(figure, points, project) {
   const cast = (p) => project(plus(p, data.up, floor.height - dot(p, data.up)));
   const axes = halfAxes(points), colour = "#d3d8df";
   if (figure.kind === "sphere") {
-    const r = norm(axes[0]), east = data.up[0] ? [0, r, 0] : [r, 0, 0];
-    points = circleOf(points[0], east, cross(data.up, east), 24);
+    points = circleOf(points[0], times(east, norm(axes[0])), times(north, norm(axes[0])), 24);
   } else if (figure.kind === "disk" || figure.kind === "cylinder") {
     points = cornersOf(points[0], axes.slice(2)).flatMap((centre) => circleOf(centre, axes[0], axes[1], 24));
   } else if (figure.kind === "box") {

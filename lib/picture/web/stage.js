@@ -14,7 +14,7 @@ const trails = data.figures.filter((f) => f.kind === "trail" && f.moves).map((fi
 function paintTrails(frame, project) {
   for (const { colour, points } of trails) {
     const seen = points.map(project);
-    if (!camera.follows) faintly(0.3, () => line(seen.slice(frame), colour, 1.5, [3, 5]));
+    if (!camera.follows) faintly(data.isPath ? 0.9 : 0.45, () => line(seen.slice(frame), colour, 1.5, [3, 5]));
     line(seen.slice(0, frame + 1), colour, 2);
   }
 }
@@ -22,17 +22,17 @@ function paintTrails(frame, project) {
 function paintHead(tip, direction, size, colour) {
   const across = [direction[1], -direction[0], 0], base = plus(tip, direction, -size);
   trace([tip, plus(base, across, 0.42 * size), plus(base, across, -0.42 * size)], true);
-  stroke("#ffffffc0", 2);
+  if (arrowsAreFew) stroke("#ffffffc0", 2);
   fill(colour);
 }
 
 // A torque has two heads, and an arrow that is cut short is dashed.
 function paintArrow(from, to, colour, heads, isCut) {
   const along = [to[0] - from[0], to[1] - from[1], 0], length = norm(along), direction = unit(along);
-  const weight = data.slots > 12 ? 0.6 : 1, size = Math.min(16 * weight, 0.7 * length);
+  const weight = data.slots > 100 ? 0.45 : data.slots > 12 ? 0.6 : 1, size = Math.min(16 * weight, 0.7 * length);
   if (!(length > 1.5)) return;
   trace([from, plus(to, direction, -0.8 * size)]);
-  stroke("#ffffffc0", 6 * weight);
+  if (arrowsAreFew) stroke("#ffffffc0", 6 * weight);
   stroke(colour, 3.6 * weight, isCut ? [7, 7] : []);
   for (let k = 0; k < heads; k++) paintHead(plus(to, direction, -0.75 * size * k), direction, size, colour);
 }
@@ -53,12 +53,12 @@ function paintArrows(frame, project, labels) {
     const colour = arrowColour(arrow.about), from = project(arrow.at);
     for (const key of ["torque", "force"]) {
       const size = norm(arrow[key]), isTorque = key === "torque";
-      if (!(size > (isTorque ? 0.01 : 1e-6) * usual[key])) continue;
+      if (!(size > (isTorque ? 0.01 : 1e-5) * usual[key])) continue;
       let tip = project(tipOf(arrow, key));
       if (isTorque && !inSpace) tip = paintTurn(from, arrow.torque[2] / usual.torque, colour);
       else paintArrow(from, tip, colour, isTorque ? 2 : 1, size > LONGEST * usual[key]);
       const text = `${arrow.about.name}${isTorque ? " torque" : ""}  ${show(size, 3)}`.trim();
-      if (arrowsAreFew) labels.push({ text, colour, at: tip, away: [tip[0] - from[0], tip[1] - from[1], 0] });
+      if (arrowsAreFew) labels.push({ text, colour, at: tip, angle: Math.atan2(tip[1] - from[1], tip[0] - from[0]) + 1.1 });
     }
   }
 }
@@ -69,10 +69,10 @@ function paintLabels(labels, width, height) {
   pen.font = `600 ${size}px ${FONT}`;
   pen.textAlign = "center";
   pen.textBaseline = "middle";
-  for (const { text, colour, at, away } of labels) {
+  for (const { text, colour, at, angle } of labels) {
     if (!(at[0] > -20 && at[0] < width + 20 && at[1] > -20 && at[1] < height + 20)) continue;
-    const w = pen.measureText(text).width / 2 + 3, h = size / 2 + 2, angle = Math.atan2(away[1], away[0]);
-    const places = [1.1, -1.1, 0, 2, -2, 3].map((turn, k) => {
+    const w = pen.measureText(text).width / 2 + 3, h = size / 2 + 2;
+    const places = [0, -2.2, -1.1, 0.9, -3.1, 2].map((turn, k) => {
       const [c, s] = [Math.cos(angle + turn), Math.sin(angle + turn)], clip = (x) => Math.max(-1, Math.min(1, 2 * x));
       return [Math.max(w, Math.min(width - w, at[0] + clip(c) * w + 9 * c)),
               Math.max(h, Math.min(height - h, at[1] + clip(s) * h + (6 + 4 * k) * s))];
@@ -94,16 +94,24 @@ function paintScales(height, showsForces) {
   pen.textAlign = "left";
   pen.textBaseline = "middle";
   const write = (text, x, y) => {
+    pen.fillStyle = "#ffffffd0";
+    pen.fillRect(x - 2, y - 8, pen.measureText(text).width + 4, 16);
     pen.fillStyle = "#4a5563";
     pen.fillText(text, x, y);
   };
   const length = roundBelow(90 / camera.scale), y = height - 14, end = 14 + length * camera.scale;
   line([[14, y - 4, 0], [14, y, 0], [end, y, 0], [end, y - 4, 0]], "#4a5563", 1.2);
   write(`length ${show(length)}`, end + 6, y - 2);
-  if (!showsForces || !(usual.force > 0)) return;
+  if (!showsForces || !sampledArrows.some((arrows) => arrows.some((a) => norm(a.force) > 0.01 * usual.force))) return;
   const perForce = (camera.arrowLength * camera.scale) / usual.force, force = roundBelow(90 / perForce);
   paintArrow([14, y - 20, 0], [14 + force * perForce, y - 20, 0], "#7a8492", 1, false);
   write(`force ${show(force)}`, 20 + force * perForce, y - 20);
+}
+
+// Above the first pose of a path, and below the last.
+function endLabel(text, frame, project) {
+  const { middle, sides } = boundsOf(movers.flatMap((f) => reachOf(f, frame)).map(project)), side = frame ? 1 : -1;
+  return { text, colour: "#6b7480", at: plus(middle, [0, sides[1] / 2, 0], side), angle: (side * Math.PI) / 2 };
 }
 
 function paintStage(frame) {
@@ -117,14 +125,17 @@ function paintStage(frame) {
   const paint = inSpace ? paintSolid : (other, projection) => paintFlat(other, projection, true);
   for (const other of byId("strobe").checked ? someFrames(9) : data.isPath ? someFrames(2) : [])
     faintly(0.22, () => paint(other, project, true));
-  if (byId("trails").checked) paintTrails(frame, project);
+  const trailsLieOnTop = data.isPath && !inSpace;
+  if (byId("trails").checked && !trailsLieOnTop) paintTrails(frame, project);
   paint(frame, project, false);
+  if (byId("trails").checked && trailsLieOnTop) paintTrails(frame, project);
   const labels = data.figures.filter((f) => f.label).slice(0, 200).map((figure) => {
     const points = pointsOf(figure, frame), isMark = figure.kind === "point";
     const at = project(figure.kind === "curve" ? points[figure.count >> 1] :
                        AXIAL.has(figure.kind) || figure.kind === "plane" ? points[0] : mean(points));
-    return { text: figure.label, colour: INK, at: plus(at, [8, -8, 0], isMark ? mark() : 0), away: [-0.3, -1, 0] };
+    return { text: figure.label, colour: INK, at: plus(at, [8, -8, 0], isMark ? mark() : 0), angle: -Math.PI / 4 };
   });
+  if (data.isPath && movers.length) labels.push(endLabel("start", 0, project), endLabel("end", frames - 1, project));
   if (byId("forces").checked) paintArrows(frame, project, labels);
   paintLabels(labels, width, height);
   paintScales(height, byId("forces").checked);
