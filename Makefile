@@ -34,7 +34,7 @@ all: $(BUILD)/pfaff $(BUILD)/libpfaff.so $(BUILD)/libpfaff.a
 help:
 	@echo "make             the command and both libraries, in $(BUILD)/"
 	@echo "make setup       install the packages that are missing"
-	@echo "make demo        simulate a rolling disk"
+	@echo "make demo        simulate a rolling disk, and write its page"
 	@echo "make check       run the tests, plainly and under the sanitizers"
 	@echo "make lint        check format, warnings and types (make format mends the first)"
 	@echo "make bench       time pfaff beside two C baselines and OMPL (if installed), and on published problems"
@@ -90,11 +90,14 @@ $(BUILD)/pfaff: $(COMMAND) $(BUILD)/libpfaff.a
 demo: $(BUILD)/pfaff
 	@cat doc/examples/rolling_disk.pfaff
 	@echo
-	$(BUILD)/pfaff run doc/examples/rolling_disk.pfaff --every 0.1 --stats -o $(BUILD)/rolling_disk.csv
+	$(BUILD)/pfaff run doc/examples/rolling_disk.pfaff --every 0.02 --stats -o $(BUILD)/rolling_disk.csv \
+	    --html $(BUILD)/rolling_disk.html
 	@echo
 	@echo "Some of $(BUILD)/rolling_disk.csv. The force that keeps the disk from slipping is lambda(rolling), in newtons."
 	@awk -F, -v wanted="t x y lean lambda(rolling).x lambda(rolling).y grip energy" -f doc/examples/columns.awk \
-	    $(BUILD)/rolling_disk.csv | sed -n 1,12p
+	    $(BUILD)/rolling_disk.csv | awk 'NR == 1 || (NR % 5 == 2 && NR < 55)'
+	@echo
+	@echo "Open $(BUILD)/rolling_disk.html in a browser to watch it roll."
 
 install: all
 	install -d "$(DESTDIR)$(BINDIR)" "$(DESTDIR)$(INCLUDEDIR)" "$(DESTDIR)$(LIBDIR)/pkgconfig"

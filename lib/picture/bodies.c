@@ -55,6 +55,14 @@ static void draw_joint(pfaff__studio *it, const pfaff__joint_record *record, fit
         pfaff__add_figure(it, SHAPE_PIN, &at[fixed], 1);
 }
 
+static void add_bar(pfaff__studio *it, pfaff__shape_kind kind, const pfaff__pose *pose, double half,
+                    size_t axis)
+{
+    pfaff__begin_figure(it, kind);
+    for (int side = -1; side <= 1; side += 2)
+        pfaff__add_spot(it, point_of(it, pose, pfaff__number(it->g, side * half), unit_along(axis)));
+}
+
 /* The uniform ball, cylinder or box that has the same moments, given for each unit of mass. */
 static void draw_like_inertia(pfaff__studio *it, const pfaff__pose *pose, const double moment[3])
 {
@@ -73,6 +81,10 @@ static void draw_like_inertia(pfaff__studio *it, const pfaff__pose *pose, const 
     }
     if (equal)
         half[(axis + 1) % 3] = half[(axis + 2) % 3] = sqrt(2 * moment[axis]);
+    if (equal && half[(axis + 1) % 3] < 0.02 * half[axis]) {
+        add_bar(it, SHAPE_ROD, pose, half[axis], axis);
+        return;
+    }
     bool is_disk = equal && half[axis] < 0.02 * half[(axis + 1) % 3];
     pfaff__add_figure(it,
                       is_disk ? SHAPE_DISK
@@ -99,11 +111,7 @@ static void draw_links(pfaff__studio *it, const pfaff__pose *pose, const fitting
             pfaff__add_spot(it, pfaff__spot_along(g, pfaff__spot_along(g, centre, PFAFF__ONE, centre),
                                                   pfaff__number(g, -1), fitted->joints.at[0]));
     } else if (is_flat && moment > 0 && !it->has_drawn_shapes) {
-        pfaff__node half = pfaff__number(g, sqrt(3 * moment));
-        pfaff__add_figure(it, SHAPE_LINK,
-                          (pfaff__spot[]){point_of(it, pose, half, unit_along(0)),
-                                          point_of(it, pose, pfaff__neg(g, half), unit_along(0))},
-                          2);
+        add_bar(it, SHAPE_LINK, pose, sqrt(3 * moment), 0);
     }
 }
 

@@ -32,7 +32,7 @@ class Manual(Case):
             self.assertAlmostEqual(float(first), float(second), delta=2e-5, msg=found)
 
     def test_commands_give_the_output_shown(self):
-        environment = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}"}
+        environment = {**os.environ, "PATH": f"{BUILD}:{os.environ['PATH']}", "TMPDIR": str(self.scratch)}
         for text in blocks("console"):
             for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", text, re.MULTILINE):
                 done = execute("sh", "-c", command, cwd=EXAMPLES, env=environment, stderr=subprocess.STDOUT)
