@@ -39,11 +39,13 @@ help:
 	@echo "make lint        check format, warnings and types (make format mends the first)"
 	@echo "make bench       time pfaff beside two C baselines and OMPL (if installed), and on published problems"
 	@echo "make bench-peers install five other tools from conda-forge, and time them too"
+	@echo "make wheel       build the Python package, in $(BUILD)/dist (make sdist: its sources)"
 	@echo "make doc         build the reference of the C interface"
 	@echo "make install     install under PREFIX and DESTDIR (make uninstall undoes it)"
 
 setup:
-	@BUILD="$(BUILD)" PYTHON="$(PYTHON)" sh .ci/setup
+	@BUILD="$(BUILD)" PYTHON="$(PYTHON)" DYGRAPHS="$(DYGRAPHS)" DYGRAPHS_LICENCE="$(DYGRAPHS_LICENCE)" \
+	    sh .ci/setup $(filter-out setup,$(MAKECMDGOALS))
 
 # With -j, `make setup demo` must still set up first.
 AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))

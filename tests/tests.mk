@@ -1,5 +1,5 @@
 # Tests and linters; the Makefile includes this.
-.PHONY: check check-library check-threads lint format
+.PHONY: check check-library check-threads check-browser lint format
 
 TEST_SOURCES := $(wildcard tests/*/test_*.c)
 TESTS := $(patsubst %.c,$(BUILD)/%,$(TEST_SOURCES))
@@ -27,20 +27,27 @@ ifneq ($(THREADED),)
 	OPENBLAS_NUM_THREADS=1 $(FIXED_ADDRESSES) $(THREADED)
 endif
 
+check-browser: $(BUILD)/pfaff
+	PFAFF_BUILD=$(BUILD) $(VENV)/python -B -m pytest -q -p no:cacheprovider tests/browser
+
 check: | $(AFTER_SETUP)
 	$(MAKE) -j$(JOBS) all check-library
 	$(MAKE) -j$(JOBS) BUILD=$(BUILD)/sanitized CFLAGS="$(SANITIZE)" $(BUILD)/sanitized/pfaff check-library
 	$(MAKE) check-threads
 	PFAFF_BUILD=$(BUILD) $(PYTHON) -B tests/command/run_tests.py
+	$(MAKE) check-python check-browser
 
 C_FILES := $(wildcard include/*.h lib/*/*.[ch] src/*.[ch] tests/*.[ch] tests/*/*.[ch] doc/examples/*.c doc/examples/*.cpp)
 # The peers are not tidied: that would need their headers.
 FORMATTED := $(C_FILES) $(wildcard tests/bench/peers/*.c tests/bench/peers/*.cpp)
 TIDIED := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
+# The analyzer's budget for each function is that of its shallow mode; its default, 225000, takes twice as long.
+TIDY_NODES ?= 75000
 $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES))
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(LANGUAGE) -Ilib -Itests $(patsubst -I%,-isystem %,$(LAPACK_CFLAGS)) 2> $@.log
+	@clang-tidy --quiet $< -- $(LANGUAGE) -Ilib -Itests $(patsubst -I%,-isystem %,$(LAPACK_CFLAGS)) \
+	    -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES) 2> $@.log
 	@touch $@
 
 lint: doc | $(AFTER_SETUP)
