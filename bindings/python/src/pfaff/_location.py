@@ -20,3 +20,9 @@ def _built(name: str) -> Path | None:
 def library_path() -> str:
     """The library to load: $PFAFF_LIBRARY, the package's own, the checkout's, or the system's by its name."""
     return os.environ.get("PFAFF_LIBRARY") or str(_built(SONAME) or SONAME)
+
+
+def command_path() -> str | None:
+    """The `pfaff` command of the package or of the checkout, if there is one."""
+    found = _built("pfaff")
+    return str(found) if found else None
