@@ -1,4 +1,4 @@
-"""Starts the `pfaff` command. It stands outside the package, since importing NumPy takes longer than most runs."""
+"""Starts the `pfaff` command, from outside the package: importing NumPy takes longer than most runs."""
 
 import os
 import runpy
