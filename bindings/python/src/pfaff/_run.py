@@ -1,0 +1,128 @@
+"""The library's integrator, with what turns its failures into exceptions."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from ctypes import c_void_p
+from typing import Any
+
+import numpy as np
+
+from ._abi import Array, IntegratorHandle, decode, lib
+from ._enums import Quantity
+from ._errors import ArgumentError, failure
+from ._model import Model
+from ._watch import Watch, shielded
+
+_idle: list[Watch] = []
+
+
+class Run:
+    """For one thread at a time. What is made from it shares its watch, and must not outlive it."""
+
+    __slots__ = ("alarm", "handle", "model", "watch")
+
+    def __init__(self, model: Model, original: c_void_p | None = None) -> None:
+        self.model = model
+        self.handle = IntegratorHandle()
+        try:
+            self.watch = watch = _idle.pop()
+        except IndexError:
+            self.watch = watch = Watch()
+        self.alarm = watch.alarm
+        if original is None:
+            context = watch.context()
+            watch.check(lib.integrator_create(self.handle, model.handle, context), lib.context_message(context))
+            return
+        status = lib.integrator_copy(self.handle, original)
+        if status:
+            watch.check(status)
+        lib.integrator_set_monitor(self.handle, lib.throttle_monitor, watch.throttle)
+
+    def retire(self) -> None:
+        """Leaves the watch to the next run, since making one takes as long as a short run does."""
+        if self.alarm.error is None:
+            self.alarm.on_look = self.alarm.on_events = None
+            _idle.append(self.watch)
+
+    def listen(self, on_events: Callable[[], object] | None) -> None:
+        self.alarm.on_events = on_events
+        lib.integrator_set_event_handler(self.handle, on_events and self.watch.handler, None)
+
+    def attempt(self, function: Any, *arguments: object) -> Any:
+        """Calls the library. An exception from a callback stays in the alarm."""
+        if self.model.has_callables:
+            return shielded(self.alarm, function, *arguments)
+        return function(*arguments)
+
+    def failure(self, status: int, message: bytes | None = None) -> BaseException:
+        """The exception for a call that went wrong. The run is then fit for the next."""
+        error = self.alarm.error
+        if error is None:
+            message = lib.integrator_message(self.handle) if message is None else message
+            return failure(status, decode(message or lib.status_text(status)))
+        watch = Watch()
+        watch.alarm.on_events = on_events = self.alarm.on_events
+        spent, self.watch = self.watch, watch
+        try:
+            lib.integrator_set_monitor(self.handle, lib.throttle_monitor, watch.throttle)
+        finally:
+            self.alarm = watch.alarm
+            lib.integrator_set_event_handler(self.handle, on_events and watch.handler, None)
+        del spent  # only now has the library let go of it
+        return error
+
+    def check(self, status: int, message: bytes | None = None) -> int:
+        if status < 0 or self.alarm.error is not None:
+            raise self.failure(status, message)
+        return status
+
+    def call(self, function: Any, *arguments: object) -> int:
+        """Calls a function that takes the integrator first."""
+        return self.check(self.attempt(function, self.handle, *arguments))
+
+    def make(self, handle: c_void_p, function: Any, *arguments: object) -> c_void_p:
+        """Calls a function that makes a new handle from the integrator."""
+        self.check(self.attempt(function, handle, self.handle, *arguments))
+        return handle
+
+    def array(self, quantity: Quantity) -> Array:
+        values = np.empty(lib.system_count(self.model.handle, quantity))
+        self.call(lib.integrator_get_all, quantity, values.ctypes, values.size)
+        return values
+
+    def parameters(self) -> dict[str, float]:
+        return dict(zip(self.model.names[Quantity.PARAMETERS], self.array(Quantity.PARAMETERS).tolist()))
+
+    def end_time(self) -> float:
+        """The model's `until`, or NaN."""
+        until: float = self.attempt(lib.integrator_end_time, self.handle)
+        self.check(0)
+        return until
+
+
+def checked_end(until: float) -> float:
+    if math.isnan(until):
+        raise ArgumentError("there is no end time; give until=, or add an 'until' statement to the model")
+    if not 0 <= until < math.inf:
+        raise ArgumentError(f"the model's 'until' must be positive and finite, not {until:g}")
+    return until
+
+
+def positive(name: str, value: float | None, *, or_zero: bool = False) -> float:
+    """None gives 0, which the library takes for its default."""
+    if value is None:
+        return 0.0
+    if isinstance(value, str):
+        raise TypeError(f"{name} takes a number; System.evaluate({value!r}) works out a formula")
+    if not (0 < value < math.inf or (or_zero and value == 0)):
+        raise ArgumentError(f"{name} must be positive and finite, not {value}")
+    return float(value)
+
+
+def whole(name: str, value: int | None, most: int = 10**9) -> int:
+    number = positive(name, value)
+    if number > most or not number.is_integer():
+        raise ArgumentError(f"{name} takes a whole number up to {most}, not {value}")
+    return int(number)

@@ -1,0 +1,47 @@
+"""Pickles that every later release can open.
+
+A pickle names only `pfaff._restore`, a public class, a format and plain fields. Whoever changes the fields of a
+class raises FORMAT, and converts the older ones in `_restore`.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import Any, ClassVar
+
+from ._errors import FileError
+
+FORMAT = 1
+
+_CLASSES: dict[str, type[Stored]] = {}
+
+
+class Stored:
+    """Is pickled as the attributes in `_FIELDS`, or as the fields of a dataclass."""
+
+    _FIELDS: ClassVar[tuple[str, ...]] = ()
+
+    def __init_subclass__(cls) -> None:
+        _CLASSES.setdefault(cls.__name__, cls)
+
+    def _state(self) -> dict[str, Any]:
+        names = [field.name for field in dataclasses.fields(self)] if dataclasses.is_dataclass(self) else []
+        return {name.lstrip("_"): getattr(self, name) for name in names or self._FIELDS}
+
+    def _adopt(self, state: dict[str, Any]) -> None:
+        private = {name.lstrip("_"): name for name in self._FIELDS}
+        vars(self).update({private.get(name, name): value for name, value in state.items()})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _restore, (type(self).__name__, FORMAT, self._state())
+
+
+def _restore(kind: str, version: int, state: dict[str, Any]) -> Stored:
+    if version > FORMAT or kind not in _CLASSES:
+        raise FileError(f"this {kind} was stored in format {version} by a later release; upgrade pfaff")
+    restored = object.__new__(_CLASSES[kind])
+    restored._adopt(state)
+    return restored
+
+
+_restore.__module__ = "pfaff"
