@@ -42,7 +42,6 @@ class Native(BuildHookInterface):  # type: ignore[type-arg]
         if self.target_name == "sdist":
             make("python-sources", build)
             included[str(build / "python" / "c")] = "c"
-            included[str(SOURCES / "COPYING")] = "COPYING"
         elif version != "editable":  # which uses the checkout's build/
             stage = Path(os.environ.get("PFAFF_STAGE") or compile_library(build))
             included[str(stage / "native")] = "pfaff/native"

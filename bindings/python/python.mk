@@ -1,8 +1,6 @@
 # The Python package; the Makefile includes this. hatch_build.py calls python-native and python-sources.
 .PHONY: wheel sdist check-python python-native python-sources python-tools
 
-DYGRAPHS ?= /usr/share/javascript/dygraphs/dygraph.min.js
-DYGRAPHS_LICENCE ?= /usr/share/doc/libjs-dygraphs/copyright
 OBJCOPY ?= objcopy
 # The folder of the package scipy-openblas32, which is OpenBLAS, LAPACKE and the Fortran runtime.
 OPENBLAS ?= $(shell $(VENV)/python -c 'import scipy_openblas32 as blas; print(*blas.__path__)')

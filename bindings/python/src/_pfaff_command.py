@@ -2,7 +2,6 @@
 
 import os
 import runpy
-import signal
 import sys
 from typing import NoReturn
 
@@ -13,7 +12,4 @@ def main() -> NoReturn:
     command = location["command_path"]()
     if command is None:
         sys.exit("pfaff: the command is not built. Run `make` in the checkout, or install the package again.")
-    # Python ignores these, and the command would inherit that: `pfaff run | head` must end quietly.
-    for number in (signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(number, signal.SIG_DFL)
     os.execv(command, ["pfaff", *sys.argv[1:]])
