@@ -210,3 +210,21 @@ def test_a_missing_library_is_named_with_its_cure(tmp_path):
     assert "pip install scipy-openblas32" in run(*build, cwd=TOP / "bindings/python", fails=True)
     assert "make setup" in make("wheel", f"VENV={tmp_path}", fails=True)
     assert "Install libjs-dygraphs" in make("python-sources", f"DYGRAPHS={tmp_path}/none", fails=True)
+
+
+def test_a_checkout_finds_its_build_or_says_how_to_make_one(tmp_path):
+    sources = shutil.copytree(TOP / "bindings/python/src", tmp_path / "bindings/python/src")
+    locate = [sys.executable, "-B", "-c", "import _location; print(_location.library_path())"]
+    command = [sys.executable, "-B", "-c", "import _pfaff_command; _pfaff_command.main()", "--version"]
+    assert "Run `make`" in run(*command, cwd=sources, fails=True)
+
+    # An empty file stands in front of any library that the system has.
+    (tmp_path / "libpfaff.so.1").touch()
+    package = sources / "pfaff"
+    assert "Run `make`" in run(*locate, cwd=package, fails=True, LD_LIBRARY_PATH=tmp_path)
+    assert run(*locate, cwd=package, LD_LIBRARY_PATH=BUILD) == "libpfaff.so.1\n"
+
+    (tmp_path / "build").symlink_to(BUILD)
+    assert VERSION in run(*command, cwd=sources)
+    assert run(*locate, cwd=package) == f"{tmp_path}/build/libpfaff.so.1\n"
+    assert run(*locate, cwd=package, PFAFF_LIBRARY="other.so") == "other.so\n"

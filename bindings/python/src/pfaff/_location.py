@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 from pathlib import Path
 
@@ -17,9 +18,18 @@ def _built(name: str) -> Path | None:
     return next((place for place in places if place.is_file()), None)
 
 
+def _of_system() -> str:
+    try:
+        ctypes.CDLL(SONAME)
+    except OSError as error:
+        cure = "Run `make` in the checkout, install the package with pip, or set PFAFF_LIBRARY to the file."
+        raise ImportError(f"pfaff cannot load its C library ({error}). {cure}") from None
+    return SONAME
+
+
 def library_path() -> str:
     """The library to load: $PFAFF_LIBRARY, the package's own, the checkout's, or the system's by its name."""
-    return os.environ.get("PFAFF_LIBRARY") or str(_built(SONAME) or SONAME)
+    return os.environ.get("PFAFF_LIBRARY") or str(_built(SONAME) or _of_system())
 
 
 def command_path() -> str | None:
