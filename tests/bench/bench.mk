@@ -2,6 +2,7 @@
 .PHONY: bench bench-peers $(BUILD)/bench/before $(BUILD)/bench/parking
 
 PEERS ?= heyoka casadi mujoco simbody sympy
+NUMPY_PYTHON ?= $(BUILD)/venv/bin/python
 PEERS_PREFIX ?= $(BUILD)/peers
 PEERS_HOME := $(abspath $(PEERS_PREFIX))
 PEERS_LIBS := -L$(PEERS_HOME)/lib -Wl,-rpath,$(PEERS_HOME)/lib -lm -pthread
@@ -14,8 +15,8 @@ CONTESTANTS := $(OURS) $(BASELINES) $(BUILD)/bench/parking $(if $(BEFORE),$(BUIL
 RACE = $(PYTHON) -B tests/bench/race.py --build $(BUILD)/bench $(if $(WORKS),--works $(WORKS)) \
     $(if $(BEFORE),--before) $(addprefix --rounds=,$(ROUNDS)) $(addprefix --patience=,$(PATIENCE))
 
-bench: $(CONTESTANTS)
-	@$(RACE)
+bench: $(CONTESTANTS) $(BUILD)/bench/from_c.so
+	@PFAFF_LIBRARY=$(abspath $(BUILD))/$(SONAME) $(RACE) --python $(NUMPY_PYTHON)
 
 bench-peers: $(PEERS_HOME)/bin/python $(CONTESTANTS) $(BUILD)/bench/referee.so \
     $(addprefix $(BUILD)/bench/,$(filter mujoco simbody,$(PEERS)))
@@ -24,6 +25,10 @@ bench-peers: $(PEERS_HOME)/bin/python $(CONTESTANTS) $(BUILD)/bench/referee.so \
 $(OURS): $(BUILD)/bench/%: $(BUILD)/tests/bench/%.o $(REFEREE) $(BUILD)/libpfaff.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+$(BUILD)/bench/from_c.so: tests/bench/from_c.c tests/bench/timing.h $(BUILD)/libpfaff.so
+	@mkdir -p $(@D)
+	$(CC) $(LANGUAGE) $(CFLAGS) $(LDFLAGS) -fPIC -shared $< -L$(BUILD) -lpfaff -Wl,-rpath,$(abspath $(BUILD)) -o $@
 
 # Always linked anew, since BEFORE may name another library each time.
 $(BUILD)/bench/before: $(BUILD)/tests/bench/simulation.o $(REFEREE) $(BEFORE)

@@ -137,9 +137,23 @@ def program(options, work):
     return subprocess.run([options.build / work], check=True, text=True, stdout=subprocess.PIPE).stdout.strip()
 
 
+def python(options, work):
+    command = [
+        options.python,
+        "-B",
+        "tests/bench/from_python.py",
+        options.build / "from_c.so",
+        str(options.rounds),
+    ]
+    environment = {**os.environ, "PYTHONPATH": "bindings/python/src"}
+    return subprocess.run(
+        command, check=True, text=True, stdout=subprocess.PIPE, env=environment
+    ).stdout.strip()
+
+
 SHARED = {"pendulum": motion, "disk": motion, "ensemble": ensemble, "chain": chain, "first": first}
 PROGRAMS = dict.fromkeys(["realtime", "mechanisms", "parking", "geometry"], program)
-WORKS = {**SHARED, "growth": growth, "beyond": beyond, **PROGRAMS}
+WORKS = {**SHARED, "growth": growth, "beyond": beyond, **PROGRAMS, "python": python}
 
 
 def read_options():
@@ -151,6 +165,7 @@ def read_options():
     parser.add_argument("--works", nargs="+", choices=WORKS)
     parser.add_argument("--peers", nargs="+", choices=lineup.PEERS, default=[])
     parser.add_argument("--prefix", type=path, help="the peers' environment")
+    parser.add_argument("--python", default=sys.executable, help="an interpreter that has NumPy")
     parser.add_argument("--before", action="store_true", help="time the older library too")
     parser.add_argument("--rounds", type=int, default=30)
     parser.add_argument("--patience", type=float, default=60, help="seconds to wait for one answer")

@@ -187,7 +187,7 @@ int parking_sample(pointer, pointer, double, pointer)
 slow int system_write_equations(pointer, int, pointer, pointer, pointer)
 slow int integrator_export(pointer, text, text, pointer, pointer, pointer)
 slow int picture_create(new, pointer, texts, size)
-slow int picture_create_parking(new, pointer, pointer, double, pointer)
+slow int picture_create_car(new, double, pointer)
 void picture_free(pointer)
 text picture_message(pointer)
 slow int picture_add_rows(pointer, pointer, size)
@@ -204,8 +204,6 @@ def _bind(path: str) -> SimpleNamespace:
         try:
             function = functions[name] = (releasing if slow else keeping)["pfaff_" + name]
         except AttributeError:
-            if name.startswith("picture_"):
-                continue
             raise ImportError(f"{path} is too old for this package: it has no pfaff_{name}") from None
         function.restype = TYPES[result]
         function.argtypes = [TYPES[word] for word in re.findall(r"\w+", arguments)]
@@ -215,9 +213,20 @@ def _bind(path: str) -> SimpleNamespace:
 lib = _bind(library_path())
 
 
+def _unchecked(name: str) -> Any:
+    checked = getattr(lib, name)
+    function = type(checked)(ctypes.cast(checked, c_void_p).value)
+    function.restype = checked.restype
+    return function
+
+
+# Converting arguments is half the cost of a call. These take only values of ctypes, bytes, and C's ints.
+bare = SimpleNamespace(**{name: _unchecked(name) for name in vars(lib)})
+
+
 def _owner(kind: str) -> type[c_void_p]:
     # No bytecode runs in this __del__. If any did, a Ctrl-C that arrived in it would be lost.
-    free = property(partial(MethodType, getattr(lib, kind + "_free", id)))
+    free = property(partial(MethodType, getattr(lib, kind + "_free")))
     return type(kind, (c_void_p,), {"__del__": free})
 
 
@@ -235,16 +244,17 @@ PathHandle = _owner("path")
 PictureHandle = _owner("picture")
 
 # One type for arrays of every length, since ctypes takes tens of microseconds to make a new one.
+_DOUBLE = np.dtype(np.float64)
 _Memory = ctypes.c_char * (1 << 48 if ctypes.sizeof(c_void_p) == 8 else (1 << 31) - 1)
 
 
-def view(address: int | None, length: int, owner: object = None) -> Array:
+def view(address: int | None, shape: int | tuple[int, int], owner: object = None) -> Array:
     """The library's numbers in place. They keep their owner alive."""
     if not address:
-        return np.empty(0)
+        return np.empty(shape)
     memory: Any = _Memory.from_address(address)
     memory.owner = owner
-    return np.frombuffer(memory, np.float64, length)
+    return np.ndarray(shape, _DOUBLE, memory)
 
 
 def encode(text: str) -> bytes:

@@ -24,10 +24,10 @@ def _formula(name: str, value: str | float | None) -> str | None:
 
 
 class Builder:
-    """Collects statements and callables for one system. Each method returns the builder, so calls can be chained.
+    """Collects statements and callables for one system. Each method returns the builder.
 
-    A callable takes a `Point`, and returns numbers. Below, n counts the coordinates. Its exception ends the call
-    that it was serving and reaches the caller; `OutOfDomain` only refuses the point.
+    A callable takes a `Point`, and returns numbers. Below, n counts the coordinates. Its exception ends the
+    call that it was serving and reaches the caller; `OutOfDomain` only refuses the point.
     """
 
     def __init__(self, text: str = "") -> None:

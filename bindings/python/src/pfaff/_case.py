@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterable, Mapping
+from ctypes import c_double
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
-from ._abi import encode, lib
+from ._abi import bare, encode, lib
 from ._enums import Quantity
 from ._errors import ArgumentError, Error, unknown
 from ._model import Model, Step
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 Key = TypeVar("Key")
 Item = TypeVar("Item")
 
+_USUAL = Settings()
+_SETTINGS = frozenset(Settings._fields)
 _ADJUSTABLE = int(Quantity.PARAMETERS), int(Quantity.INPUTS)
 _STARTS = Quantity.POSITIONS, Quantity.VELOCITIES, Quantity.STATES
 
@@ -93,11 +96,17 @@ class Case:
     def __init__(
         self, system: System, options: Mapping[str, Any], kind: Any, steps: Iterable[Step] = ()
     ) -> None:
-        refuse_others(options, kind)
-        self.settings = Settings.of(options)
+        self.system, self.settings = system, _USUAL
         self.values: dict[str, float] = {}
         self.logs: Logs = {}
         self.doubts: list[str] = []
+        if options or steps:
+            refuse_others(options, kind)
+            self._take(system, options, steps)
+
+    def _take(self, system: System, options: Mapping[str, Any], steps: Iterable[Step]) -> None:
+        if not _SETTINGS.isdisjoint(options):
+            self.settings = Settings.of(options)
         overrides: dict[str, Any] = {}
         if options.get("set") is not None:
             self.values, overrides = _split(system._model, options["set"])
@@ -130,7 +139,7 @@ class Case:
             if opening is not None:
                 return Run(model, prototype.handle), opening
         run = self.prepared()
-        run.call(lib.integrator_start)
+        run.call(bare.integrator_start)
         return run, opening_of(run, self.settings, self.doubts)
 
     def _configured(self) -> Run:
@@ -142,7 +151,7 @@ class Case:
         for name, (times, values) in self.logs.items():
             run.call(lib.integrator_replay, encode(name), times.ctypes, values.ctypes, times.size)
         for name, value in self.values.items():
-            run.call(lib.integrator_set, encode(name), float(value))
+            run.call(bare.integrator_set, encode(name), c_double(value))
         return run
 
     def _prototype(self) -> Prototype:

@@ -211,3 +211,4 @@ class Caption(IntEnum):
     TITLE = 0
     TEXT = 1
     WARNING = 2
+    MODEL = 3

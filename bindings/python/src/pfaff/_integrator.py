@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import threading
-from ctypes import byref, c_double
+from ctypes import byref, c_double, c_size_t, c_void_p
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._abi import Array, decode, encode, lib
+from ._abi import Array, bare, decode, encode, lib
 from ._enums import EventKind, Quantity, Status
 from ._errors import ArgumentError, UsageError, unknown, warn
 from ._modes import Equilibrium, Modes, linearize
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from ._system import System
 
 _BUSY = "the integrator is busy, in another thread or in the call that has called back; use a copy of its own"
-_HOT = lib.integrator_advance, lib.integrator_get_at, lib.integrator_set_at, lib.integrator_get_all
+_HOT = bare.integrator_advance, bare.integrator_get_at, bare.integrator_set_at, bare.integrator_get_all
 
 
 @dataclass(frozen=True)
@@ -103,15 +103,15 @@ class _Values:
         owner._store(lib.integrator_set_all, self._quantity, values)
 
 
-class _Buffers(dict[int, tuple[Array, int, int]]):
+class _Buffers(dict[int, tuple[Array, c_void_p, c_size_t]]):
     """Room for each array, with its address and its length."""
 
     def __init__(self, system: System) -> None:
         self._handle = system._model.handle
 
-    def __missing__(self, quantity: int) -> tuple[Array, int, int]:
+    def __missing__(self, quantity: int) -> tuple[Array, c_void_p, c_size_t]:
         buffer = np.empty(lib.system_count(self._handle, quantity))
-        return self.setdefault(quantity, (buffer, buffer.ctypes.data, buffer.size))
+        return self.setdefault(quantity, (buffer, c_void_p(buffer.ctypes.data), c_size_t(buffer.size)))
 
 
 class Integrator:
@@ -146,9 +146,9 @@ class Integrator:
         self._lock = threading.Lock()
         self._value = c_double()
         self._place = byref(self._value)
-        self._places: dict[str, tuple[int, int]] = {}
+        self._places: dict[str, tuple[int, c_size_t]] = {}
         self._buffers = _Buffers(system)
-        calls = [partial(run.attempt, function) for function in _HOT] if run.model.has_callables else _HOT
+        calls: Any = [partial(run.attempt, function) for function in _HOT] if run.model.has_callables else _HOT
         self._advance, self._get_at, self._set_at, self._get_all = calls
         self._listener = _Listener(run, settings, opening.is_redundant)
         run.listen(self._listener)
@@ -162,7 +162,8 @@ class Integrator:
             run, listener = self._run, self._listener
             if listener.events:
                 listener.events = []
-            status = self._advance(run.handle, float(t))
+            self._value.value = t
+            status = self._advance(run.handle, self._value)
             if status or listener.unsaid or run.alarm.error is not None:
                 return self._moved(status)
             return False
@@ -181,10 +182,11 @@ class Integrator:
         with self._free_lock():
             run = self._run
             self._listener.events = []
-            opening = opening_of(run, self._settings)
+            run.array(Quantity.TIME)  # values that were just set take effect
+            opening, values = opening_of(run, self._settings), run.parameters()
             try:
                 run.listen(None)
-                return record(self.system, run, self._settings, opening, until, every, progress)
+                return record(self.system, run, self._settings, opening, values, until, every, progress)
             finally:
                 run.listen(self._listener)
 
@@ -226,7 +228,8 @@ class Integrator:
             raise UsageError(_BUSY)
         with lock:
             run = self._run
-            status = self._set_at(run.handle, quantity, index, float(value))
+            self._value.value = value
+            status = self._set_at(run.handle, quantity, index, self._value)
             if status or run.alarm.error is not None:
                 raise run.failure(status)
 
@@ -344,22 +347,22 @@ class Integrator:
         with self._free_lock():
             self._run.call(lib.integrator_get, encode(name), self._place)
             if place := self._run.model.find(name):  # "reaction(rod, x)" has none
-                self._places[name] = place
+                self._places[name] = place[0], c_size_t(place[1])
             return self._value.value
 
-    def _find(self, name: str) -> tuple[int, int]:
+    def _find(self, name: str) -> tuple[int, c_size_t]:
         place = self._run.model.find(name)
         if place is None:
             self._read(name)  # the library knows best what was meant
             raise ArgumentError(f"{name} can only be read at the present time")
-        return self._places.setdefault(name, place)
+        return self._places.setdefault(name, (place[0], c_size_t(place[1])))
 
     def _entry(self, name: str, function: Any, *arguments: object) -> float:
         quantity, index = self._find(name)
         buffer, address, size = self._buffers[quantity]
         with self._free_lock():
             self._run.call(function, *arguments, quantity, address, size)
-            return float(buffer[index])
+            return float(buffer[index.value])
 
     def _store(self, function: Any, quantity: int, values: Any) -> None:
         buffer, address, size = self._buffers[quantity]

@@ -14,7 +14,7 @@ from ._enums import Quantity
 from ._errors import ArgumentError, Error, UnknownNameError, hint
 from ._grid import axis_of, cross
 from ._model import Model
-from ._sheet import Data, Sheet, match, open_sheet
+from ._sheet import Data, FileSheet, Sheet, match, open_sheet
 
 _VARIABLE = Quantity.PARAMETERS, Quantity.INPUTS, Quantity.POSITIONS, Quantity.VELOCITIES, Quantity.STATES
 
@@ -57,10 +57,10 @@ class Members:
         if not names:
             raise ArgumentError(f"no column of {sheet.title} names a value of the model")
         values = np.column_stack([_column(sheet, column, name) for column, name in names.items()])
-        if len(values) > 2 and (abs(values[:-1].sum(axis=0) - values[-1]) < 1e-9 * abs(values[-1])).all():
-            if type(sheet) is not Sheet:  # as a spreadsheet's row of totals is
-                advice = "if it is a total, and no member, delete it"
-                self.doubts.append(f"{sheet.place(len(values) - 1)} is the sum of the rows above it; {advice}")
+        is_sum = (abs(values[:-1].sum(axis=0) - values[-1]) < 1e-9 * abs(values[-1])).all()
+        if is_sum and len(values) > 2 and isinstance(sheet, FileSheet):  # as a spreadsheet's row of totals is
+            advice = "if it is a total, and no member, delete it"
+            self.doubts.append(f"{sheet.place(len(values) - 1)} is the sum of the rows above it; {advice}")
         self.names += names.values()
         self._axes.append(values)
 

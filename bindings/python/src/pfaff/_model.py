@@ -64,7 +64,7 @@ class Recipe(NamedTuple):
 
     def digest(self) -> str:
         """It leaves out where the files were, and what callables do."""
-        steps = [[callable(part) or part for part in step] for step in self.steps]
+        steps: list[list[Any]] = [[callable(part) or part for part in step] for step in self.steps]
         steps = [[kind, self.files[rest[0]]] if kind == "file" else [kind, *rest] for kind, *rest in steps]
         parts = steps, sorted(self.overrides.items()), list(self.files.values())
         return hashlib.sha256(ascii(parts).encode()).hexdigest()

@@ -52,10 +52,10 @@ class Equilibrium(Report):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Modes(Equilibrium):
-    """The linearization x' = A x + B u, y = C x + D u, in the `variables` x, the `inputs` u and the `columns` y.
+    """The linearization x' = A x + B u, y = C x + D u, in `variables` x, `inputs` u and `columns` y.
 
-    The modes are in the order of their `frequencies`, in radians to the unit of time. `damping` has their ratios,
-    and `shapes[name][i]` is the complex share of a position, a velocity or a state in mode i.
+    The modes are in the order of their `frequencies`, in radians to the unit of time. `damping` has their
+    ratios, and `shapes[name][i]` is the complex share of a position, a velocity or a state in mode i.
     """
 
     eigenvalues: NDArray[np.complex128]

@@ -87,11 +87,8 @@ class Parking(Table, Pictured):
     def _picture(self) -> Picture:
         handle, watch = PictureHandle(), Watch()
         context = watch.context()
-        status = lib.picture_create_parking(
-            handle, self._start.ctypes, self._pairs.ctypes, self.radius, context
-        )
-        watch.check(status, lib.context_message(context))
-        return Picture(handle, watch)
+        watch.check(lib.picture_create_car(handle, self.radius, context), lib.context_message(context))
+        return Picture(handle, watch, self)
 
 
 def _sample(start: Array, pairs: Array, distance: float) -> Array:

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._abi import PictureHandle, encode, encode_all, lib
-from ._enums import Caption, EventKind, Quantity
+from ._enums import Caption, EventKind
 from ._errors import UsageError
-from ._run import Run
+from ._run import run_with
 from ._text import written
 from ._watch import Watch, shielded
 
@@ -40,21 +40,18 @@ class Animation:
 class Picture:
     """The library's picture, while it is filled."""
 
-    def __init__(self, handle: c_void_p, watch: Watch) -> None:
+    def __init__(self, handle: c_void_p, watch: Watch, rows: Table) -> None:
         self.handle, self.watch = handle, watch
+        numbers = np.ascontiguousarray(rows.values, np.float64)
+        self.call(lib.picture_add_rows, numbers.ctypes, numbers.size)
 
     @classmethod
     def of(cls, system: System | None, parameters: Mapping[str, float], rows: Table) -> Picture:
         if system is None:
             raise UsageError("this result was pickled without its system, whose callables could not be")
-        run = Run(system._model)
-        values = np.array([parameters[name] for name in run.model.names[Quantity.PARAMETERS]], np.float64)
-        run.call(lib.integrator_set_all, Quantity.PARAMETERS, values.ctypes, values.size)
+        run = run_with(system._model, parameters)
         handle = run.make(PictureHandle(), lib.picture_create, encode_all(rows.columns), len(rows.columns))
-        picture = cls(handle, run.watch)
-        numbers = np.ascontiguousarray(rows.values, np.float64)
-        picture.call(lib.picture_add_rows, numbers.ctypes, numbers.size)
-        return picture
+        return cls(handle, run.watch, rows)
 
     def check(self, status: int) -> None:
         self.watch.check(status, lib.picture_message(self.handle))

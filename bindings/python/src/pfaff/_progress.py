@@ -20,7 +20,7 @@ def _is_watched() -> bool:
 
 @contextmanager
 def reporting(progress: Progress, total: float, unit: str) -> Iterator[Callable[[float], object]]:
-    """Gives a function to call with how much is done. None shows a bar after a second, if someone is looking."""
+    """Gives a function to call with how much is done. None shows a bar after a second, on a screen."""
     if callable(progress):
         yield lambda done: progress(done, total)
     elif progress or (progress is None and _is_watched()):

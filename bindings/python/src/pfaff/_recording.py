@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from ctypes import byref, c_double, c_void_p
+from collections.abc import Mapping
+from ctypes import byref, c_double, c_size_t, c_void_p
 from functools import partial
 from itertools import repeat
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ._abi import Array, RecordHandle, decode, lib, lines, listed, view
+from ._abi import Array, RecordHandle, bare, decode, lib, lines, listed, view
 from ._enums import EventKind, Quantity, Recorded, Status
 from ._errors import Error, carrying, warn
 from ._model import Model
@@ -39,8 +40,8 @@ _ROWS, _EVENTS, _STOPPED = int(Recorded.ROWS), int(Recorded.EVENTS), int(Status.
 _KINDS = {kind.value: kind.name.lower() for kind in EventKind}
 
 
-def _numbers(record: c_void_p, array: int) -> Array:
-    return view(lib.record_values(record, array), lib.record_count(record, array), record)
+def _numbers(record: c_void_p, array: int, width: int) -> Array:
+    return view(bare.record_values(record, array), (bare.record_count(record, array) // width, width), record)
 
 
 def _derivatives(model: Model, by: tuple[str, ...], numbers: Array, first: int) -> tuple[list[str], Array]:
@@ -55,27 +56,30 @@ def _widen(result: Result, record: c_void_p, model: Model, settings: Settings) -
     names, blocks = list(model.columns), [result.values]
     if settings.ledger:
         names += [*ACCOUNTS[1:], ACCOUNTS[0]]
-        blocks.append(np.roll(_numbers(record, Recorded.LEDGER).reshape(-1, len(ACCOUNTS)), -1, axis=1))
+        blocks.append(np.roll(_numbers(record, Recorded.LEDGER, len(ACCOUNTS)), -1, axis=1))
     if settings.sensitivity:
-        more, block = _derivatives(model, settings.sensitivity, _numbers(record, Recorded.SENSITIVITIES), 1)
+        more, block = _derivatives(model, settings.sensitivity, _numbers(record, Recorded.SENSITIVITIES, 1), 1)
         names, blocks = names + more, [*blocks, block]
     Table.__init__(result, names, np.hstack(blocks))
 
 
 def _events(record: c_void_p, model: Model, by: tuple[str, ...]) -> Table:
-    rows = _numbers(record, Recorded.EVENTS).reshape(-1, len(model.columns))
+    rows = _numbers(record, Recorded.EVENTS, len(model.columns))
     names = [*model.columns, *model.names[Quantity.IMPULSES]]
-    blocks = [rows, _numbers(record, Recorded.IMPULSES).reshape(len(rows), model.rows)]
+    blocks = [rows, _numbers(record, Recorded.IMPULSES, 1).reshape(len(rows), model.rows)]
     if by:
-        more, block = _derivatives(model, by, _numbers(record, Recorded.EVENT_SENSITIVITIES), 0)
+        more, block = _derivatives(model, by, _numbers(record, Recorded.EVENT_SENSITIVITIES, 1), 0)
         names, blocks = names + more, [*blocks, block]
     kinds = [_KINDS[lib.record_event_kind(record, index)] for index in range(len(rows))]
     return Table(names, np.hstack(blocks), event=kinds, name=listed(lib.record_event_name, record))
 
 
 def _event_warnings(record: c_void_p, width: int, settings: Settings) -> list[str]:
-    times = _numbers(record, _EVENTS)[::width]
-    kinds = list(map(lib.record_event_kind, repeat(record), range(len(times))))
+    indices = range(bare.record_count(record, _EVENTS) // width)
+    kinds = list(map(bare.record_event_kind, repeat(record), map(c_size_t, indices)))
+    if not settings.summary and EVENT_WARNINGS.keys().isdisjoint(kinds):
+        return []
+    times = _numbers(record, _EVENTS, width)[:, 0]
     doubtful = [index for index, kind in enumerate(kinds) if kind in EVENT_WARNINGS]
     warnings = [
         event_warning(kinds[index], decode(lib.record_event_name(record, index)), times[index])
@@ -139,17 +143,17 @@ def _gather(result: Result, run: Run, record: c_void_p, settings: Settings) -> l
     """Fills in what the record and the run have, and gives the warnings."""
     model = run.model
     result._index, result._words = model.columns, {}
-    result.values = _numbers(record, _ROWS).reshape(-1, len(model.columns))
+    result.values = _numbers(record, _ROWS, len(model.columns))
     result._events = partial(_events, record, model, settings.sensitivity)
     result._figures = figures = figures_of(run)
     result._summary = None
     result.friction_needed = friction_needed(run) if model.frictions else {}
     warnings = closing_warnings(figures, settings)
-    if lib.record_count(record, _EVENTS):
+    if bare.record_count(record, _EVENTS):
         warnings += _event_warnings(record, len(model.columns), settings)
     if settings.ledger or settings.sensitivity:
         _widen(result, record, model, settings)
-    if trouble := lib.record_warnings(record):
+    if trouble := bare.record_warnings(record):
         warnings += [f"some values are nan: {reason}" for reason in lines(trouble)]
     return warnings
 
@@ -174,11 +178,12 @@ def record(
     run: Run,
     settings: Settings,
     opening: Opening,
+    values: Mapping[str, float],
     until: float | None,
     every: float | None,
     progress: Progress,
 ) -> Result:
-    until = checked_end(opening.until) if until is None else positive("until", until, or_zero=True)
+    until = checked_end(run.end_time()) if until is None else positive("until", until, or_zero=True)
     every = 0.0 if every is None else positive("every", every)
     sharing = None
     if run.model.rows > 1 and not opening.is_redundant:
@@ -201,7 +206,7 @@ def record(
     if settings.summary or settings.ledger or settings.sensitivity:
         lack = _conclude(result, run, settings, warnings)
         error = error or lack
-    result._belong(system, opening.parameters, warnings)
+    result._belong(system, values, warnings)
     result._engine, result._notes = opening.engine, opening.notes
     result.stopped, result.failure = status == _STOPPED, None
     if error is not None or warnings:

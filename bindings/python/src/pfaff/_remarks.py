@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from ctypes import byref, c_double, c_size_t, c_void_p
+from itertools import repeat
 from typing import NamedTuple
 
-import numpy as np
-
-from ._abi import decode, lib
+from ._abi import bare, decode, lib
 from ._enums import Engine, EventKind, Quantity, Statistic
 from ._errors import some_of
 from ._model import Model
@@ -22,6 +21,8 @@ MOST_WARNINGS = 10
 _STATISTICS = range(len(Statistic))
 _RANK, _HOLDING, _RESIDUAL = int(Statistic.RANK), int(Statistic.HOLDING), int(Statistic.RESIDUAL)
 _PASSAGES, _UNSETTLED, _STEPS = int(Statistic.PASSAGES), int(Statistic.UNSETTLED), int(Statistic.STEPS)
+_MOVED = int(Statistic.POSITIONS_MOVED)
+_ENGINES = [engine.name.lower() for engine in Engine]
 _MEASURES = "residual", "positions_moved", "velocities_moved", "stiff_since"
 
 _PAINLEVE = "under Coulomb's law (Painlevé's paradox)"
@@ -37,8 +38,6 @@ EVENT_WARNINGS: dict[int, str] = {
 class Opening(NamedTuple):
     """What is known of a run before it moves."""
 
-    parameters: dict[str, float]
-    until: float
     engine: tuple[str, str]
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
@@ -46,8 +45,7 @@ class Opening(NamedTuple):
 
 
 def figures_of(run: Run) -> list[float]:
-    statistic, handle = lib.integrator_statistic, run.handle
-    return [statistic(handle, which) for which in _STATISTICS]
+    return list(map(bare.integrator_statistic, repeat(run.handle), _STATISTICS))
 
 
 def named_figures(figures: Sequence[float], engine: tuple[str, str]) -> dict[str, float | str]:
@@ -59,12 +57,11 @@ def named_figures(figures: Sequence[float], engine: tuple[str, str]) -> dict[str
 
 
 def engine_of(run: Run) -> tuple[str, str]:
-    name = Engine(lib.integrator_engine(run.handle)).name.lower()
-    return name, decode(lib.integrator_engine_note(run.handle))
+    return _ENGINES[bare.integrator_engine(run.handle)], decode(bare.integrator_engine_note(run.handle))
 
 
 def is_redundant(handle: c_void_p) -> bool:
-    return bool(lib.integrator_statistic(handle, _RANK) < lib.integrator_statistic(handle, _HOLDING))
+    return bool(bare.integrator_statistic(handle, _RANK) < bare.integrator_statistic(handle, _HOLDING))
 
 
 def shared_loads(model: Model, handle: c_void_p) -> tuple[tuple[str, ...], ...]:
@@ -91,12 +88,12 @@ def opening_of(run: Run, settings: Settings, doubts: Iterable[str] = ()) -> Open
     notes = []
     if run.model.is_vakonomic:
         notes.append("this is an optimal path (vakonomic motion), and not how the system would move")
-    moved = lib.integrator_statistic(run.handle, Statistic.POSITIONS_MOVED)
-    if moved and moved > 1e-12 * np.abs(run.array(Quantity.POSITIONS)).max():
+    moved = bare.integrator_statistic(run.handle, _MOVED)
+    if moved and moved > 1e-12 * max(map(abs, run.array(Quantity.POSITIONS).tolist())):
         notes.append(f"assembly moved the guessed positions by {moved:.3g}")
-    shared = run.attempt(redundancy, run.model, run.handle, settings)
+    shared = run.attempt(redundancy, run.model, run.handle, settings) if is_redundant(run.handle) else ()
     warnings = (*doubts, *shared)
-    return Opening(run.parameters(), run.end_time(), engine_of(run), tuple(notes), warnings, bool(shared))
+    return Opening(engine_of(run), tuple(notes), warnings, bool(shared))
 
 
 def event_warning(kind: int, name: str, t: float) -> str:

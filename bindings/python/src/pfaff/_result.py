@@ -14,6 +14,7 @@ from ._enums import Quantity
 from ._errors import UsageError
 from ._picture import Picture, Pictured
 from ._remarks import friction_note, named_figures, stiffness
+from ._run import run_with
 from ._stored import Stored
 from ._table import Report, Table, look_up
 
@@ -59,20 +60,26 @@ class Summary(Report, Mapping[str, Extremes]):
 class Motion(Table, Pictured):
     """Rows in time that belong to a system.
 
-    `system` is that system, and `parameters` has the values that its parameters had. `warnings` are the reasons
-    to doubt the rows.
+    `system` is that system, and `warnings` are the reasons to doubt the rows.
     """
 
-    _FIELDS = (*Table._FIELDS, "system", "parameters", "warnings", "_coordinates")
+    _FIELDS = (*Table._FIELDS, "system", "_parameters", "warnings", "_coordinates")
 
     system: System | None
-    parameters: dict[str, float]
     warnings: tuple[str, ...]
+    _parameters: Mapping[str, float]  # at least those that were set
     _coordinates: tuple[str, ...]
 
     def _belong(self, system: System, parameters: Mapping[str, float], warnings: Sequence[str]) -> None:
-        self.system, self.parameters, self.warnings = system, dict(parameters), tuple(warnings)
+        self.system, self._parameters, self.warnings = system, parameters, tuple(warnings)
         self._coordinates = system._model.names[_POSITIONS]
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        """The values that the parameters had."""
+        if self.system is None:
+            return dict(self._parameters)
+        return run_with(self.system._model, self._parameters).parameters()
 
     @property
     def t(self) -> Array:
@@ -83,7 +90,7 @@ class Motion(Table, Pictured):
         return "t", self._coordinates
 
     def _picture(self) -> Picture:
-        return Picture.of(self.system, self.parameters, self)
+        return Picture.of(self.system, self._parameters, self)
 
     def _state(self) -> dict[str, Any]:
         state = super()._state()
@@ -91,7 +98,7 @@ class Motion(Table, Pictured):
             try:
                 pickle.dumps(self.system)
             except (pickle.PicklingError, AttributeError, TypeError):  # the rows are worth keeping without it
-                state["system"] = None
+                state.update(system=None, parameters=self.parameters)
         return state
 
 
@@ -102,7 +109,8 @@ class Result(Motion):
     """The rows of a run, with the columns of `pfaff run`. `result["x"]` is a NumPy array.
 
     `stopped` tells whether an event with `stop` ended it. `failure` is None, or the message if it failed or was
-    interrupted. `friction_needed` has the greatest `grip` and `coefficient` of each watched constraint, and `t`.
+    interrupted. `friction_needed` has the greatest `grip` of each watched constraint, with its `coefficient`
+    and its `t`.
     """
 
     _FIELDS = (

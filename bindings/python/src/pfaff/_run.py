@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
-from ctypes import c_void_p
+from collections.abc import Callable, Mapping
+from ctypes import byref, c_void_p
 from typing import Any
 
 import numpy as np
 
-from ._abi import Array, IntegratorHandle, decode, lib
+from ._abi import Array, IntegratorHandle, bare, decode, encode, lib
 from ._enums import Quantity
 from ._errors import ArgumentError, failure
 from ._model import Model
@@ -35,10 +35,10 @@ class Run:
             context = watch.context()
             watch.check(lib.integrator_create(self.handle, model.handle, context), lib.context_message(context))
             return
-        status = lib.integrator_copy(self.handle, original)
+        status = bare.integrator_copy(byref(self.handle), original)
         if status:
             watch.check(status)
-        lib.integrator_set_monitor(self.handle, lib.throttle_monitor, watch.throttle)
+        bare.integrator_set_monitor(self.handle, lib.throttle_monitor, watch.throttle)
 
     def retire(self) -> None:
         """Leaves the watch to the next run, since making one takes as long as a short run does."""
@@ -80,7 +80,9 @@ class Run:
 
     def call(self, function: Any, *arguments: object) -> int:
         """Calls a function that takes the integrator first."""
-        return self.check(self.attempt(function, self.handle, *arguments))
+        if self.model.has_callables:
+            return self.check(shielded(self.alarm, function, self.handle, *arguments))
+        return self.check(function(self.handle, *arguments))
 
     def make(self, handle: c_void_p, function: Any, *arguments: object) -> c_void_p:
         """Calls a function that makes a new handle from the integrator."""
@@ -97,9 +99,17 @@ class Run:
 
     def end_time(self) -> float:
         """The model's `until`, or NaN."""
-        until: float = self.attempt(lib.integrator_end_time, self.handle)
+        until: float = self.attempt(bare.integrator_end_time, self.handle)
         self.check(0)
         return until
+
+
+def run_with(model: Model, values: Mapping[str, float]) -> Run:
+    """A run that has not started, with those of the values that are parameters."""
+    run, names = Run(model), set(model.names[Quantity.PARAMETERS])
+    for name in filter(names.__contains__, values):
+        run.call(lib.integrator_set, encode(name), float(values[name]))
+    return run
 
 
 def checked_end(until: float) -> float:

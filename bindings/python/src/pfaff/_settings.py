@@ -19,6 +19,7 @@ class ModelOptions(TypedDict, total=False):
 
     set: Values | None
     start: Mapping[str, float] | None
+    engine: Literal["native", "reference"] | None
 
 
 class MotionOptions(ModelOptions, total=False):
@@ -31,7 +32,6 @@ class MotionOptions(ModelOptions, total=False):
     stabilize: Literal["auto", "project", "baumgarte", "both", "none"] | None
     alpha: float | None
     beta: float | None
-    engine: Literal["native", "reference"] | None
     inputs: Data | None
 
 

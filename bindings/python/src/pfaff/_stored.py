@@ -7,7 +7,7 @@ class raises FORMAT, and converts the older ones in `_restore`.
 from __future__ import annotations
 
 import dataclasses
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 from ._errors import FileError
 
@@ -25,8 +25,8 @@ class Stored:
         _CLASSES.setdefault(cls.__name__, cls)
 
     def _state(self) -> dict[str, Any]:
-        names = [field.name for field in dataclasses.fields(self)] if dataclasses.is_dataclass(self) else []
-        return {name.lstrip("_"): getattr(self, name) for name in names or self._FIELDS}
+        names = self._FIELDS or [field.name for field in dataclasses.fields(cast(Any, self))]
+        return {name.lstrip("_"): getattr(self, name) for name in names}
 
     def _adopt(self, state: dict[str, Any]) -> None:
         private = {name.lstrip("_"): name for name in self._FIELDS}

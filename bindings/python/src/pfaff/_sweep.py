@@ -35,7 +35,7 @@ Report = Callable[[float], object]
 class Sweep(Table):
     """A row for each member: what was `varied`, the columns of its last moment, and its `status`.
 
-    The status is "ok", "stopped", or the kind of failure; `failures` has the message of each member that failed.
+    The status is "ok", "stopped", or the kind of failure; `failures` has the messages, by member.
     `shape` is that of the grid. `members` numbers the rows, of which an interrupted sweep has only some.
     """
 

@@ -45,7 +45,7 @@ def _names(quantity: Quantity, doc: str) -> Any:
 class System(Report):
     """A model, from `load`, `parse`, `from_sympy` or a `Builder`. It never changes, so threads may share it.
 
-    Every question takes two keywords:
+    Every question takes `engine`, and:
         set: values or formulas for params, inputs and consts, as in `set={"l": 2, "release": "30 deg"}`.
         start: first values of coordinates, velocities and states, which are held while the others follow.
 
@@ -70,7 +70,6 @@ class System(Report):
         self._recipe, self._compiled, self._lock = Recipe(**state), None, threading.RLock()
         self._prototypes: Shelf[Settings, Prototype] = Shelf()
         self._variants: Shelf[object, System] = Shelf()
-        self._plain = Case(self, {}, RunOptions)
 
     def _state(self) -> dict[str, Any]:
         return self._recipe._asdict()
@@ -131,7 +130,7 @@ class System(Report):
         vakonomic: follow the optimal path, which is not how bodies move; `costate` has its first costates.
         progress: True for a bar, or a function of how much is done and the total.
         """
-        return _simulate(Case(self, options, RunOptions) if options else self._plain, until, every, progress)
+        return _simulate(Case(self, options, RunOptions), until, every, progress)
 
     def inverse(
         self,
@@ -181,16 +180,16 @@ class System(Report):
     ) -> Sweep:
         """Runs many members, and keeps the last row of each. Any exception has those so far as `result`.
 
-        vary: the values of params, inputs or starts. Several names make a grid, with the last changing fastest.
-        members: a row for each member, in a CSV file, a dict of columns or a DataFrame; `vary` crosses with it.
+        vary: the values of params, inputs or starts. Several make a grid, with the last changing fastest.
+        members: a row for each member, in a CSV file, a dict or a DataFrame; `vary` crosses with it.
         summary: add `min(...)` and `max(...)` of each column.
         threads: by default one to each processor, or one to each chunk on an executor.
         lanes: the most members in one vector.
         executor: a `concurrent.futures.Executor` or a Dask client, to run the chunks.
-        chunk: the members in a chunk, rounded up to a multiple of 8; by default a 64th of all, up to 16,384.
+        chunk: the members in a chunk, rounded up to a multiple of 8; by default a 64th, up to 16,384.
         in_flight: the most chunks that the executor has at once.
         checkpoint: a folder that keeps each chunk. The same call again runs only what is missing.
-        progress: as for `run`. By default a long sweep shows a bar in a terminal or a notebook, if there is tqdm.
+        progress: as for `run`. By default a long sweep shows a bar on a screen, if tqdm is installed.
         """
         case = Case(self, options, MotionOptions)
         case.settings = case.settings._replace(summary=summary or None)
@@ -219,7 +218,7 @@ class System(Report):
         return linearize(self._started(options), Equilibrium, steady)
 
     def modes(self, *, steady: bool = False, **options: Unpack[ModelOptions]) -> Modes:
-        """The modes about the start, which must be steady. With `steady`, such a state is searched for first."""
+        """The modes about the start, which must be steady. With `steady`, such a state is found first."""
         return linearize(self._started(options), Modes, steady)
 
     def fit(self, data: Data, vary: _study.Unknowns, **options: Unpack[MotionOptions]) -> _study.Fit:
@@ -321,7 +320,7 @@ def _listed(given: str | Sequence[str | None] | None) -> list[str | None]:
 
 def _simulate(case: Case, until: float | None, every: float | None, progress: Progress) -> Result:
     run, opening = case.started()
-    result = record(case.system, run, case.settings, opening, until, every, progress)
+    result = record(case.system, run, case.settings, opening, case.values, until, every, progress)
     run.retire()
     return result
 

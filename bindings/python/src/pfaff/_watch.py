@@ -1,7 +1,7 @@
 """How exceptions get out of the library, Ctrl-C among them.
 
 Python runs a signal's handler as it enters a function, before any `try` in it. In a ctypes callback the
-KeyboardInterrupt would be printed and dropped, and the library would be given garbage. There are two ways round:
+KeyboardInterrupt would be printed and dropped, and the library would be given garbage. Two ways avoid that:
 
 - A callback with no arguments resumes a generator that waits inside its `try`. That costs a call nothing.
 - For the others, `shielded` has the handlers keep their exceptions until the library returns.
