@@ -98,8 +98,10 @@ def failure(status: int, message: str) -> Error:
 
 def carrying(error: BaseException, result: object) -> BaseException:
     """Hands over the work so far, also on a KeyboardInterrupt or on a callable's own exception."""
-    with suppress(AttributeError):
-        error.result = result  # type: ignore[attr-defined]
+    held = getattr(error, "result", None)
+    if held is None or type(held).__module__.startswith("pfaff."):  # a stranger's `result` is its own
+        with suppress(AttributeError):
+            error.result = result  # type: ignore[attr-defined]
     return error
 
 

@@ -16,7 +16,7 @@ from ._enums import ModalArray, Quantity, Stability, Steadiness
 from ._errors import SearchError, warn
 from ._model import Model
 from ._run import Run
-from ._table import Report, axes, look_up
+from ._table import Named, axes
 
 _MOTIONS = {
     "rest": "at rest",
@@ -27,7 +27,7 @@ _MOTIONS = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Equilibrium(Report):
+class Equilibrium(Named):
     """A rest or a steady motion. `values` has every column there, and so does `equilibrium["tension"]`.
 
     `motion` is "rest", "steady", "turning" or "frozen". `stability` is "unstable", "neutral", "undamped" or
@@ -37,17 +37,10 @@ class Equilibrium(Report):
     motion: str
     stability: str
     verdict: str
-    values: dict[str, float]
     warnings: tuple[str, ...]
-
-    def __getitem__(self, name: str) -> float:
-        return float(look_up("column", name, self.values))
 
     def _heading(self) -> list[str]:
         return [_MOTIONS[self.motion], self.verdict]
-
-    def _cells(self) -> Mapping[str, Any]:
-        return {"name": list(self.values), "value": list(self.values.values())}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -128,10 +121,10 @@ def linearize(run: Run, kind: type[Found], steady: bool) -> Found:
             "steady=True to search for the rest or steady motion nearby."
         )
     found = kind(
+        dict(zip(run.model.columns, _array(handle, ModalArray.OPERATING_POINT).tolist())),
         motion.name.lower().removeprefix("at_"),
         Stability(lib.modes_stability(handle)).name.lower(),
         verdict,
-        dict(zip(run.model.columns, _array(handle, ModalArray.OPERATING_POINT).tolist())),
         lines(lib.modes_notes(handle)),
         **({} if kind is Equilibrium else _spectrum(run.model, handle)),
     )

@@ -17,7 +17,7 @@ from ._errors import ArgumentError, carrying, some_of, warn
 from ._run import checked_end, positive
 from ._settings import items
 from ._sheet import Data, Sheet, match, open_sheet
-from ._table import Report, Table, axes, label, look_up, plain
+from ._table import Named, Table, axes, label, plain
 
 Unknowns = Union[str, Sequence[str], Mapping[str, Optional[tuple[Optional[float], Optional[float]]]]]
 
@@ -28,16 +28,9 @@ _MEASURABLE = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class _Findings(Report):
-    values: dict[str, float]
+class _Findings(Named):
     runs: int
     warnings: tuple[str, ...]
-
-    def __getitem__(self, name: str) -> float:
-        return float(look_up("varied name", name, self.values))
-
-    def _cells(self) -> Mapping[str, Any]:
-        return {"name": list(self.values), "value": list(self.values.values())}
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -193,7 +193,10 @@ class System(Report):
         """
         case = Case(self, options, MotionOptions)
         case.settings = case.settings._replace(summary=summary or None)
-        roster, pool = Members(case.system._model, vary, members), executor and executor_of(executor)
+        roster, pool = (
+            Members(case.system._model, vary, members),
+            None if executor is None else executor_of(executor),
+        )
         end = math.nan if until is None else positive("until", until, or_zero=True)
         plan = Plan(
             case, roster.names, end, whole("threads", threads) or int(bool(pool)), whole("lanes", lanes)

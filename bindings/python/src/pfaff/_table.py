@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -48,6 +49,22 @@ def look_up(what: str, name: str, values: Mapping[str, Any]) -> Any:
     if name not in values:
         raise unknown(what, name, values)
     return values[name]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Named(Report):
+    """Numbers that go by name."""
+
+    values: dict[str, float]
+
+    def __getitem__(self, name: str) -> float:
+        return float(look_up("name", name, self.values))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.values)
+
+    def _cells(self) -> Mapping[str, Any]:
+        return {"name": list(self.values), "value": list(self.values.values())}
 
 
 def axes(ax: Any) -> Any:
