@@ -1,8 +1,10 @@
 """A controller in the loop."""
 
 import copy
+import gc
 import math
 import threading
+import weakref
 
 import numpy as np
 import pfaff
@@ -134,6 +136,15 @@ def test_use_after_close():
         run["x"]
     assert_all_refused(run, "closed")
     run.close()
+
+
+def test_an_integrator_in_a_cycle_is_collected(pendulum):
+    cycle = [pendulum.integrator()]
+    cycle.append(cycle)
+    gone = weakref.ref(cycle[0])
+    del cycle
+    gc.collect()
+    assert gone() is None and example("bouncing_ball").integrator().advance(1) is False
 
 
 def test_two_threads_and_reentry():

@@ -77,6 +77,7 @@ def test_a_failure_has_the_rows_so_far():
     [
         (lambda s: s.run()["tensoin"], KeyError, "^unknown column 'tensoin'; did you mean 'tension'"),
         (lambda s: s.run(set={"relase": 1}), pfaff.Error, "did you mean 'release'"),
+        (lambda s: s.run(set={"l": None}), TypeError, "l takes a number"),
         (lambda s: s.run(set={"x": 1}), ValueError, "start="),
         (lambda s: s.run(set={"l": math.nan}), ValueError, "not finite"),
         (lambda s: s.run(start={"X": 1}), KeyError, "did you mean 'x'"),
@@ -207,6 +208,6 @@ def test_python_goes_on_during_a_run(pendulum):
 def test_progress(pendulum, capsys):
     calls = []
     pendulum.run(1e5, 1e5, progress=lambda done, total: calls.append((done, total)))
-    assert calls == sorted(calls) and 0 < calls[0][0] < 1e5 and calls[-1] == (1e5, 1e5)
+    assert calls == sorted(calls) and 0 < calls[-2][0] < 1e5 and calls[-1] == (1e5, 1e5)
     pendulum.run(progress=True)
     assert "100%" in capsys.readouterr().err

@@ -97,7 +97,7 @@ def bracket(case: Case, of: str | Sequence[str] | None, depth: int | None, size:
     found = Brackets(axes, {}, {}, {}, (lack,) if len(fields) < 2 else ())
     for word in (*_words(fields, whole("depth", depth, DEEPEST) or (1 if asked else 2)), *asked):
         value, is_admissible = np.empty(len(axes)), c_int()
-        geometry.call(lib.geometry_bracket, encode(word), value.ctypes, value.size, byref(is_admissible))
+        geometry.call(lib.geometry_bracket, encode(word), value.ctypes.data, value.size, byref(is_admissible))
         found.values[word] = value
         found.admissible[word] = None if is_admissible.value < 0 else bool(is_admissible.value)
         if size is not None and (word in asked or word not in fields):

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from ._abi import Array, view
 from ._enums import Quantity, Status
 from ._errors import ArgumentError, OutOfDomain, unknown
-from ._watch import CANCELLED, Alarm, current
+from ._watch import CANCELLED, Watch, current
 
 Names = dict[Quantity, tuple[str, ...]]
 
@@ -108,20 +108,20 @@ def _shaped(role: str, value: object, *shapes: tuple[int, ...]) -> Array:
 
 def _callback(layout: Layout, function: Function, store: Callable[..., None]) -> Callable[..., int]:
     def callback(_user: object, address: int, *places: int) -> int:
-        alarm = current.alarm or Alarm()
-        if alarm.error is not None:
+        watch = current.watch or Watch()
+        if watch.error is not None:
             return CANCELLED
         try:
             try:
-                alarm.is_in_callable = True  # so that Ctrl-C can break into a callable that hangs
+                watch.is_in_callable = True  # so that Ctrl-C can break into a callable that hangs
                 store(function(layout.point(address)), *places)
             finally:
-                alarm.is_in_callable = False
+                watch.is_in_callable = False
         except OutOfDomain:
             return Status.CALLBACK
         except BaseException as error:
-            alarm.is_in_callable = False
-            alarm.error = error
+            watch.is_in_callable = False
+            watch.error = error
             return CANCELLED
         return 0
 

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Mapping
 from ctypes import c_double
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
+import numpy as np
+
 from ._abi import bare, encode, lib
 from ._enums import Quantity
 from ._errors import ArgumentError, Error, unknown
@@ -24,6 +26,7 @@ Item = TypeVar("Item")
 
 _USUAL = Settings()
 _SETTINGS = frozenset(Settings._fields)
+_NUMBERS = float, int, np.floating, np.integer
 _ADJUSTABLE = int(Quantity.PARAMETERS), int(Quantity.INPUTS)
 _STARTS = Quantity.POSITIONS, Quantity.VELOCITIES, Quantity.STATES
 
@@ -68,7 +71,7 @@ def _starts(model: Model, options: Mapping[str, Any]) -> dict[str, float]:
     starts = dict(options.get("start") or {})
     for name in starts:
         place = model.find(name)
-        if place is None or (place[0] not in _STARTS and name != "t"):
+        if place is None or place[0] not in _STARTS:
             known = (each for quantity in _STARTS for each in model.names[quantity])
             raise unknown("coordinate, velocity or state", name, known)
     costates = options.get("costate") or {}
@@ -83,7 +86,7 @@ def _split(model: Model, given: Mapping[str, Any]) -> tuple[dict[str, Any], dict
         place = model.find(name)
         if place is not None and place[0] in _STARTS:
             raise ArgumentError(f"'{name}' is no param, const or input; give its first value in start={{...}}")
-        if place is None or place[0] not in _ADJUSTABLE or isinstance(value, str):
+        if place is None or place[0] not in _ADJUSTABLE or not isinstance(value, _NUMBERS):
             return {}, dict(given)
     return dict(given), {}
 
@@ -149,7 +152,7 @@ class Case:
 
     def _adjusted(self, run: Run) -> Run:
         for name, (times, values) in self.logs.items():
-            run.call(lib.integrator_replay, encode(name), times.ctypes, values.ctypes, times.size)
+            run.call(lib.integrator_replay, encode(name), times.ctypes.data, values.ctypes.data, times.size)
         for name, value in self.values.items():
             run.call(bare.integrator_set, encode(name), c_double(value))
         return run
@@ -161,6 +164,8 @@ class Case:
         run = self._configured()
         try:
             run.call(lib.integrator_start)
-            return Prototype(run, opening_of(run, self.settings))
+            opening = opening_of(run, self.settings)
         except Error:  # other values may yet let it start
-            return Prototype(self._configured(), None)
+            run, opening = self._configured(), None
+        run.call(lib.integrator_set_monitor, None, None)  # many threads copy it at once
+        return Prototype(run, opening)

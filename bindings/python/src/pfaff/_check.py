@@ -11,7 +11,6 @@ from typing import Any
 
 from ._abi import decode, lib
 from ._case import Case
-from ._display import counted
 from ._enums import Quantity, Statistic, Status, Trait
 from ._errors import RunError, some_of, warn
 from ._geometry import Geometry
@@ -62,7 +61,7 @@ class Check(Report):
     def _remarks(self) -> list[str]:
         remarks = []
         if self.holding > self.rank:
-            remarks.append(f"The others say all that {counted(self.holding - self.rank, 'row')} would.")
+            remarks.append(f"Only {self.rank} of the {self.holding} rows that hold are independent.")
         if self.singular:
             remarks.append("The start is a singular position, where the rank is lower than it is nearby.")
         for group in () if self.singular else self.not_unique[:8]:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from ._abi import Array, EnsembleHandle, decode, encode_all, lib, listed
 from ._case import Case, Shelf
 from ._enums import Tally
-from ._watch import CANCELLED, Alarm, shielded
+from ._watch import CANCELLED, Watch, shielded
 
 if TYPE_CHECKING:
     from ._system import System
@@ -49,8 +49,9 @@ class Ensemble:
     def __init__(self, plan: Plan, first: int, values: Array) -> None:
         self._run = run = plan.case.prepared()
         self._handle = run.make(EnsembleHandle(), lib.ensemble_create)
+        values = np.ascontiguousarray(values)
         self._first, self._until, self._count = first, plan.until, len(values)
-        self._call(lib.ensemble_list, encode_all(plan.names), len(plan.names), values.ctypes, len(values))
+        self._call(lib.ensemble_list, encode_all(plan.names), len(plan.names), values.ctypes.data, len(values))
         # Callables would only queue for the GIL, and their exceptions belong to the caller's thread.
         self._call(lib.ensemble_set_threads, 1 if run.model.has_callables else plan.threads)
         self._call(lib.ensemble_set_lanes, plan.lanes)
@@ -59,23 +60,23 @@ class Ensemble:
         self._endings: dict[int, tuple[int, bytes]] = {}
 
     def _call(self, function: Any, *arguments: object) -> None:
-        status = shielded(self._run.alarm, function, self._handle, *arguments)
+        status = shielded(self._run.watch, function, self._handle, *arguments)
         self._run.check(status, lib.ensemble_message(self._handle))
 
-    def _receiver(self, alarm: Alarm) -> Any:
+    def _receiver(self, watch: Watch) -> Any:
         rows, endings, size = self._bytes, self._endings, 8 * len(self.columns)
         keep = rows.extend
 
         def receive(_user: None, _member: object, row: Any, _count: object, status: int, message: bytes) -> int:
             try:
-                if alarm.error is not None:  # the member may have failed only because of it
+                if watch.error is not None:  # the member may have failed only because of it
                     return CANCELLED
                 if status:
                     endings[len(rows) // size] = status, message
                 keep(row[:size])
                 return 0
             except BaseException as error:
-                alarm.error = error
+                watch.error = error
                 return CANCELLED
 
         return MemberCallback(receive)
@@ -87,19 +88,19 @@ class Ensemble:
         return len(self._bytes) // (8 * len(self.columns))
 
     def run(self, on_look: Callable[[], object] | None = None, count: int | None = None) -> Chunk:
-        alarm = self._run.alarm
-        alarm.on_look = on_look
+        watch = self._run.watch
+        watch.on_look = on_look
         try:
             self._call(
                 lib.ensemble_run,
                 self._until,
                 0,
                 self._count if count is None else count,
-                self._receiver(alarm),
+                self._receiver(watch),
                 None,
             )
         finally:
-            alarm.on_look = None
+            watch.on_look = None
         return self.so_far()
 
     def so_far(self) -> Chunk:
@@ -136,4 +137,4 @@ def work(task: Task) -> Chunk:
     case = task.plan.case
     if task.is_dropped is None:  # it came as a pickle, and an earlier chunk may have compiled its system
         case.system = _systems.get(task.key, lambda: case.system)
-    return Ensemble(task.plan, task.first, np.ascontiguousarray(task.values)).run(task.look)
+    return Ensemble(task.plan, task.first, task.values).run(task.look)

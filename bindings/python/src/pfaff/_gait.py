@@ -82,8 +82,8 @@ def _survey(geometry: Geometry, shapes: Sequence[str], points: Array | None) -> 
     """By point, coordinate, and shape or pair. With no points, at the start."""
     size = 1 if points is None else len(points), len(geometry.run.model.names[Quantity.POSITIONS])
     connection, curvature = np.empty((*size, len(shapes))), np.empty((*size, len(_pairs(shapes))))
-    where = None if points is None else points.ctypes
-    geometry.call(lib.geometry_get_connection, where, size[0], connection.ctypes, curvature.ctypes)
+    where = None if points is None else points.ctypes.data
+    geometry.call(lib.geometry_get_connection, where, size[0], connection.ctypes.data, curvature.ctypes.data)
     return connection, curvature
 
 

@@ -62,7 +62,7 @@ class Geometry:
             self.run.attempt(function, handle, self.handle, *arguments), lib.geometry_message(self.handle)
         )
         values = np.empty((lib.path_rows(handle), lib.path_columns(handle)))
-        lib.path_get(handle, 0, len(values), values.ctypes, values.size)
+        lib.path_get(handle, 0, len(values), values.ctypes.data, values.size)
         path = Path(listed(lib.path_name, handle), values)
         path._belong(self.system, self.run.parameters(), lines(lib.path_warnings(handle)))
         path._coordinates = tuple(coordinates) or path._coordinates
@@ -77,4 +77,6 @@ def steer(case: Case, to: Mapping[str, float], every: float | None, searches: in
         raise ArgumentError("say where to go, as in to={'x': 1, 'y': 0}")
     geometry, values = Geometry(case), np.array([float(value) for value in to.values()])
     geometry.call(lib.geometry_set_searches, whole("searches", searches))
-    return geometry.path(lib.geometry_steer, encode_all(to), values.ctypes, len(to), positive("every", every))
+    return geometry.path(
+        lib.geometry_steer, encode_all(to), values.ctypes.data, len(to), positive("every", every)
+    )

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._abi import Array, bare, decode, encode, lib
+from ._busy import refuse_second_call
 from ._enums import EventKind, Quantity, Status
 from ._errors import ArgumentError, UsageError, unknown, warn
 from ._modes import Equilibrium, Modes, linearize
@@ -37,7 +38,6 @@ from ._stored import Stored
 if TYPE_CHECKING:
     from ._system import System
 
-_BUSY = "the integrator is busy, in another thread or in the call that has called back; use a copy of its own"
 _HOT = bare.integrator_advance, bare.integrator_get_at, bare.integrator_set_at, bare.integrator_get_all
 
 
@@ -91,11 +91,11 @@ class _Values:
         buffer, address, size = owner._buffers[self._quantity]
         lock = owner._lock
         if lock.locked():
-            raise UsageError(_BUSY)
+            refuse_second_call(owner, lock)
         with lock:
             run = owner._run
             status = owner._get_all(run.handle, self._quantity, address, size)
-            if status or run.alarm.error is not None:
+            if status or run.watch.error is not None:
                 raise run.failure(status)
             return np.frombuffer(buffer.tobytes())
 
@@ -141,7 +141,7 @@ class Integrator:
 
     def __init__(self, system: System, run: Run, settings: Settings, opening: Opening) -> None:
         self.system, self._run, self._settings, self._opening = system, run, settings, opening
-        # `with` cannot be parted from its lock by Ctrl-C, as acquire() can. Two threads that both find it free
+        # Ctrl-C can part acquire() from its `try`, so `with` takes it. Two threads that both find it free
         # only take turns.
         self._lock = threading.Lock()
         self._value = c_double()
@@ -157,14 +157,14 @@ class Integrator:
         """Steps to exactly the time `t`. Returns True if an event with `stop` came first."""
         lock = self._lock
         if lock.locked():
-            raise UsageError(_BUSY)
+            refuse_second_call(self, lock)
         with lock:
             run, listener = self._run, self._listener
             if listener.events:
                 listener.events = []
             self._value.value = t
             status = self._advance(run.handle, self._value)
-            if status or listener.unsaid or run.alarm.error is not None:
+            if status or listener.unsaid or run.watch.error is not None:
                 return self._moved(status)
             return False
 
@@ -213,11 +213,11 @@ class Integrator:
         if place is None:
             return self._read(name)
         if lock.locked():
-            raise UsageError(_BUSY)
+            refuse_second_call(self, lock)
         with lock:
             run = self._run
             status = self._get_at(run.handle, place[0], place[1], self._place)
-            if status or run.alarm.error is not None:
+            if status or run.watch.error is not None:
                 raise run.failure(status)
             return self._value.value
 
@@ -225,12 +225,12 @@ class Integrator:
         quantity, index = self._places.get(name) or self._find(name)
         lock = self._lock
         if lock.locked():
-            raise UsageError(_BUSY)
+            refuse_second_call(self, lock)
         with lock:
             run = self._run
             self._value.value = value
             status = self._set_at(run.handle, quantity, index, self._value)
-            if status or run.alarm.error is not None:
+            if status or run.watch.error is not None:
                 raise run.failure(status)
 
     def __contains__(self, name: str) -> bool:
@@ -264,7 +264,7 @@ class Integrator:
         """The work so far in each account, with `ledger=True`."""
         work = np.empty(len(ACCOUNTS))
         with self._free_lock():
-            self._run.call(lib.integrator_sample_ledger, self.t, work.ctypes, work.size)
+            self._run.call(lib.integrator_sample_ledger, self.t, work.ctypes.data, work.size)
         return dict(zip(ACCOUNTS, work.tolist()))
 
     @property
@@ -334,7 +334,7 @@ class Integrator:
     def _free_lock(self) -> threading.Lock:
         """The calls of a control loop spell this out, which saves each a tenth of its cost."""
         if self._lock.locked():
-            raise UsageError(_BUSY)
+            refuse_second_call(self, self._lock)
         return self._lock
 
     def _moved(self, status: int) -> bool:

@@ -41,7 +41,10 @@ def formula_of(name: str, value: object) -> str:
         return value
     if np.ndim(value) > 0:  # type: ignore[arg-type]
         return f"[{', '.join(formula_of(name, part) for part in np.asarray(value, object))}]"
-    number = float(value)  # type: ignore[arg-type]
+    try:
+        number = float(value)  # type: ignore[arg-type]
+    except TypeError:
+        raise TypeError(f"{name} takes a number, a vector or a formula, not {value!r}") from None
     if not math.isfinite(number):
         raise ArgumentError(f"the value for {name} is not finite")
     return repr(number)
@@ -96,7 +99,7 @@ class Draft:
             self._add(kind, arguments)
 
     def call(self, function: Any, *arguments: object) -> None:
-        status = shielded(self.watch.alarm, function, self.handle, *arguments)
+        status = shielded(self.watch, function, self.handle, *arguments)
         message = lib.system_message(self.handle)
         if self._reasons:
             message = message.replace(b"the host has no such file", encode(self._reasons[-1]))
@@ -122,7 +125,7 @@ class Draft:
             contents[0], length[0] = files[path], len(files[path])
             return 0
 
-        return SourceCallback(guarded(self.watch.alarm, supply))
+        return SourceCallback(guarded(self.watch, supply))
 
     def _add(self, kind: str, arguments: list[Any]) -> None:
         if kind == "file":

@@ -86,7 +86,7 @@ Found = TypeVar("Found", bound=Equilibrium)
 
 def _array(handle: c_void_p, which: ModalArray) -> Array:
     values = np.empty(lib.modes_count(handle, which))
-    lib.modes_get(handle, which, values.ctypes, values.size)
+    lib.modes_get(handle, which, values.ctypes.data, values.size)
     return values
 
 

@@ -93,7 +93,7 @@ class Parking(Table, Pictured):
 
 def _sample(start: Array, pairs: Array, distance: float) -> Array:
     pose = np.empty(3)
-    if lib.parking_sample(start.ctypes, pairs.ctypes, distance, pose.ctypes):
+    if lib.parking_sample(start.ctypes.data, pairs.ctypes.data, distance, pose.ctypes.data):
         raise failure(Status.NONFINITE, "the path goes beyond the largest number")
     return pose
 
@@ -121,6 +121,8 @@ def park(
     first, last, radius = _pose("start", start), _pose("to", to), positive("radius", radius)
     pairs, length, watch = np.zeros((PARKING_SEGMENTS, 2)), c_double(), Watch()
     gears, context = Gears.FORWARD_ONLY if forward_only else Gears.BOTH_GEARS, watch.context()
-    status = lib.parking_find(first.ctypes, last.ctypes, radius, gears, pairs.ctypes, byref(length), context)
+    status = lib.parking_find(
+        first.ctypes.data, last.ctypes.data, radius, gears, pairs.ctypes.data, byref(length), context
+    )
     watch.check(status, lib.context_message(context))
     return Parking(first, pairs, length.value, radius, positive("every", every))

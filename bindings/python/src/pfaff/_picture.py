@@ -43,7 +43,7 @@ class Picture:
     def __init__(self, handle: c_void_p, watch: Watch, rows: Table) -> None:
         self.handle, self.watch = handle, watch
         numbers = np.ascontiguousarray(rows.values, np.float64)
-        self.call(lib.picture_add_rows, numbers.ctypes, numbers.size)
+        self.call(lib.picture_add_rows, numbers.ctypes.data, numbers.size)
 
     @classmethod
     def of(cls, system: System | None, parameters: Mapping[str, float], rows: Table) -> Picture:
@@ -57,7 +57,7 @@ class Picture:
         self.watch.check(status, lib.picture_message(self.handle))
 
     def call(self, function: Any, *arguments: object) -> None:
-        self.check(shielded(self.watch.alarm, function, self.handle, *arguments))
+        self.check(shielded(self.watch, function, self.handle, *arguments))
 
     def mark(self, times: Iterable[float], kinds: Iterable[str], names: Iterable[str]) -> None:
         for t, kind, name in zip(times, kinds, names):
@@ -81,7 +81,7 @@ class Pictured:
         doubts = [getattr(self, "failure", None), *getattr(self, "warnings", ())]
         if any(doubts):
             picture.caption(Caption.WARNING, "\n".join(filter(None, doubts)))
-        status, (page,) = written(picture.watch.alarm, lib.picture_write, picture.handle)
+        status, (page,) = written(picture.watch, lib.picture_write, picture.handle)
         picture.check(status)
         if path is not None:
             with open(path, "w", encoding="utf-8", newline="") as file:

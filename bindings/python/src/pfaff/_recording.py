@@ -126,14 +126,14 @@ class Sharing:
 
 
 def _advance(run: Run, record: c_void_p, until: float, every: float, progress: Progress) -> int:
-    handle, alarm = run.handle, run.alarm
+    handle, watch = run.handle, run.watch
     began = lib.integrator_time(handle)
     with reporting(progress, until - began, "t") as report:
-        alarm.on_look = lambda: report(lib.integrator_time(handle) - began)
+        watch.on_look = lambda: report(lib.integrator_time(handle) - began)
         try:
             status: int = run.attempt(lib.record_run, record, handle, until, every)
         finally:
-            alarm.on_look = None
+            watch.on_look = None
         if status >= 0:
             report(lib.integrator_time(handle) - began)
     return status

@@ -15,22 +15,16 @@ from ._errors import ArgumentError, failure
 from ._model import Model
 from ._watch import Watch, shielded
 
-_idle: list[Watch] = []
-
 
 class Run:
     """For one thread at a time. What is made from it shares its watch, and must not outlive it."""
 
-    __slots__ = ("alarm", "handle", "model", "watch")
+    __slots__ = ("handle", "model", "watch")
 
     def __init__(self, model: Model, original: c_void_p | None = None) -> None:
         self.model = model
         self.handle = IntegratorHandle()
-        try:
-            self.watch = watch = _idle.pop()
-        except IndexError:
-            self.watch = watch = Watch()
-        self.alarm = watch.alarm
+        self.watch = watch = Watch()
         if original is None:
             context = watch.context()
             watch.check(lib.integrator_create(self.handle, model.handle, context), lib.context_message(context))
@@ -38,50 +32,33 @@ class Run:
         status = bare.integrator_copy(byref(self.handle), original)
         if status:
             watch.check(status)
-        bare.integrator_set_monitor(self.handle, lib.throttle_monitor, watch.throttle)
-
-    def retire(self) -> None:
-        """Leaves the watch to the next run, since making one takes as long as a short run does."""
-        if self.alarm.error is None:
-            self.alarm.on_look = self.alarm.on_events = None
-            _idle.append(self.watch)
+        bare.integrator_set_monitor(self.handle, lib.throttle_monitor, watch.post.throttle)
 
     def listen(self, on_events: Callable[[], object] | None) -> None:
-        self.alarm.on_events = on_events
-        lib.integrator_set_event_handler(self.handle, on_events and self.watch.handler, None)
+        self.watch.on_events = on_events
+        lib.integrator_set_event_handler(self.handle, on_events and self.watch.post.handler, None)
 
     def attempt(self, function: Any, *arguments: object) -> Any:
-        """Calls the library. An exception from a callback stays in the alarm."""
+        """Calls the library. An exception from a callback stays in the watch."""
         if self.model.has_callables:
-            return shielded(self.alarm, function, *arguments)
+            return shielded(self.watch, function, *arguments)
         return function(*arguments)
 
     def failure(self, status: int, message: bytes | None = None) -> BaseException:
         """The exception for a call that went wrong. The run is then fit for the next."""
-        error = self.alarm.error
-        if error is None:
-            message = lib.integrator_message(self.handle) if message is None else message
-            return failure(status, decode(message or lib.status_text(status)))
-        watch = Watch()
-        watch.alarm.on_events = on_events = self.alarm.on_events
-        spent, self.watch = self.watch, watch
-        try:
-            lib.integrator_set_monitor(self.handle, lib.throttle_monitor, watch.throttle)
-        finally:
-            self.alarm = watch.alarm
-            lib.integrator_set_event_handler(self.handle, on_events and watch.handler, None)
-        del spent  # only now has the library let go of it
-        return error
+        message = lib.integrator_message(self.handle) if message is None else message
+        error = self.watch.take_error()
+        return failure(status, decode(message or lib.status_text(status))) if error is None else error
 
     def check(self, status: int, message: bytes | None = None) -> int:
-        if status < 0 or self.alarm.error is not None:
+        if status < 0 or self.watch.error is not None:
             raise self.failure(status, message)
         return status
 
     def call(self, function: Any, *arguments: object) -> int:
         """Calls a function that takes the integrator first."""
         if self.model.has_callables:
-            return self.check(shielded(self.alarm, function, self.handle, *arguments))
+            return self.check(shielded(self.watch, function, self.handle, *arguments))
         return self.check(function(self.handle, *arguments))
 
     def make(self, handle: c_void_p, function: Any, *arguments: object) -> c_void_p:
@@ -91,7 +68,7 @@ class Run:
 
     def array(self, quantity: Quantity) -> Array:
         values = np.empty(lib.system_count(self.model.handle, quantity))
-        self.call(lib.integrator_get_all, quantity, values.ctypes, values.size)
+        self.call(lib.integrator_get_all, quantity, values.ctypes.data, values.size)
         return values
 
     def parameters(self) -> dict[str, float]:

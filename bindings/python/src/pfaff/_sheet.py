@@ -78,7 +78,7 @@ class FileSheet(Sheet):
 
     def numbers(self, column: int) -> Array:
         values = np.empty(lib.data_rows(self._handle))
-        status = lib.data_get(self._handle, column, values.ctypes, values.size)
+        status = lib.data_get(self._handle, column, values.ctypes.data, values.size)
         self._watch.check(status, lib.data_message(self._handle))
         return values
 

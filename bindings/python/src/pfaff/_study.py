@@ -107,14 +107,14 @@ class _Study:
         """A search that finds nothing still has its closest values."""
         status = self.run.attempt(function, self.handle, *arguments)
         message = lib.study_message(self.handle)
-        if status == Status.SEARCH and self.run.alarm.error is None:
+        if status == Status.SEARCH and self.run.watch.error is None:
             return self.run.failure(status, message)
         self.run.check(status, message)
         return None
 
     def array(self, finding: Finding, *shape: int) -> Array:
         values = np.empty(shape)
-        self.call(lib.study_get, finding, values.ctypes, values.size)
+        self.call(lib.study_get, finding, values.ctypes.data, values.size)
         return values
 
     def named(self, finding: Finding, names: Sequence[str]) -> dict[str, float]:
@@ -191,7 +191,7 @@ def fit(case: Case, data: Data, vary: Unknowns) -> Fit:
     study = _Study(case, vary)
     times, measured = _measurements(data, case, study.doubts)
     for name, values in measured.items():
-        study.call(lib.study_add_data, encode(name), times.ctypes, values.ctypes, times.size)
+        study.call(lib.study_add_data, encode(name), times.ctypes.data, values.ctypes.data, times.size)
     error = study.search(lib.study_fit)
     curves = {"t": times}
     for name, fitted in zip(measured, study.array(Finding.RESULTS, len(measured), len(times))):

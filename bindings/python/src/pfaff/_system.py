@@ -62,6 +62,8 @@ class System(Report):
     columns: Names = _names(Quantity.COLUMNS, "The names of a result's columns.")
 
     def __init__(self, recipe: Recipe) -> None:
+        if not isinstance(recipe, Recipe):
+            raise TypeError("a System comes from pfaff.load, pfaff.parse, pfaff.from_sympy or a pfaff.Builder")
         self._adopt(recipe._asdict())
         self._compiled: Model | None = Model(self._recipe)
 
@@ -323,9 +325,7 @@ def _listed(given: str | Sequence[str | None] | None) -> list[str | None]:
 
 def _simulate(case: Case, until: float | None, every: float | None, progress: Progress) -> Result:
     run, opening = case.started()
-    result = record(case.system, run, case.settings, opening, case.values, until, every, progress)
-    run.retire()
-    return result
+    return record(case.system, run, case.settings, opening, case.values, until, every, progress)
 
 
 def compile_steps(steps: Sequence[Step], values: Values | None) -> System:

@@ -17,13 +17,13 @@ from ._files import write_whole
 from ._model import Model
 from ._run import Run
 from ._stored import Stored
-from ._watch import Alarm, Watch, guarded, shielded
+from ._watch import Watch, guarded, shielded
 
 TextCallback = ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p, c_size_t)
 
 
 def written(
-    alarm: Alarm, function: Any, *first: object, last: Any = (), texts: int = 1
+    watch: Watch, function: Any, *first: object, last: Any = (), texts: int = 1
 ) -> tuple[int, list[str]]:
     """Calls a function that takes a writer, and a `user` for each of its texts."""
     pieces: list[list[bytes]] = [[] for _ in range(texts)]
@@ -32,7 +32,7 @@ def written(
         pieces[user or 0].append(ctypes.string_at(text, length))
         return 0
 
-    status = shielded(alarm, function, *first, TextCallback(guarded(alarm, write)), *range(texts), *last)
+    status = shielded(watch, function, *first, TextCallback(guarded(watch, write)), *range(texts), *last)
     return status, [decode(b"".join(text)) for text in pieces]
 
 
@@ -54,7 +54,7 @@ def equations(model: Model) -> Equations:
     watch, texts = Watch(), []
     context = watch.context()
     for notation in Notation:
-        status, text = written(watch.alarm, lib.system_write_equations, model.handle, notation, last=[context])
+        status, text = written(watch, lib.system_write_equations, model.handle, notation, last=[context])
         watch.check(status, lib.context_message(context))
         texts += text
     return Equations(*texts)
@@ -79,7 +79,7 @@ def export(run: Run, name: str, path: str | os.PathLike[str] | None, prefix: str
         raise ArgumentError("export writes two files; name them, as 'arm' does arm.c and arm.h")
     prefix = re.sub("[-. ]", "_", name) if prefix is None else prefix
     names = encode(prefix), encode(name + ".h")
-    status, (header, source) = written(run.alarm, lib.integrator_export, run.handle, *names, texts=2)
+    status, (header, source) = written(run.watch, lib.integrator_export, run.handle, *names, texts=2)
     run.check(status)
     if stem is not None:
         write_whole({Path(stem + ".h"): header.encode(), Path(stem + ".c"): source.encode()})

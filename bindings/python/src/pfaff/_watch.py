@@ -13,10 +13,12 @@ import ctypes
 import importlib
 import signal
 import threading
+import weakref
 from collections.abc import Callable, Iterator
 from functools import partial
+from operator import attrgetter
 from types import FrameType
-from typing import Any
+from typing import Any, cast
 
 from ._abi import ContextHandle, ThrottleHandle, decode, lib
 from ._enums import Status
@@ -31,62 +33,103 @@ _signal = importlib.import_module("_signal")  # `signal` makes enumerations, at 
 _sigaction = ctypes.PyDLL(None).sigaction
 
 
-class Alarm:
-    """What the callbacks of one call share with its caller."""
+class _Post:
+    """A throttled monitor and an event handler, which serve one watch after another.
+
+    A post is never freed: closing a generator runs bytecode, in which Python 3.9 would lose a Ctrl-C.
+    """
+
+    watch: Callable[[], Watch | None]  # weak, so that an idle post holds nothing
 
     def __init__(self) -> None:
-        self.error: BaseException | None = None
-        self.on_look: Callable[[], object] | None = None
-        self.on_events: Callable[[], object] | None = None
-        self.is_in_callable = False
+        _posts.append(self)  # or the collector would finalize its parts along with a watch in a cycle
+        self.release = partial(_idle.append, self)
+        self.is_down = True
+        self._calls = {hook: partial(int, CANCELLED) for hook in ("on_look", "on_events")}
+        self._servers: dict[str, Any] = {}
+        self._monitor, self.handler = map(_Callback, self._calls.values())
+        self.throttle = ThrottleHandle()
+        status = lib.throttle_create(self.throttle, SECONDS_BETWEEN_LOOKS, self._monitor, None, None)
+        if status:
+            raise failure(status, decode(lib.status_text(status)))
 
-
-def _serve(alarm: Alarm, hook: str) -> Iterator[int]:
-    try:
-        yield 0
-        while alarm.error is None:
-            work = getattr(alarm, hook)
-            if work is not None:
-                work()
-            del work
+    def _serve(self, hook: str) -> Iterator[int]:
+        try:
             yield 0
-    except GeneratorExit:
-        pass
-    except BaseException as error:
-        alarm.error = error
+            while True:
+                yield self._answer(hook)
+        except BaseException as error:
+            self.is_down = True
+            watch = self.watch()
+            if watch is not None:
+                watch.error = error
+
+    def _answer(self, hook: str) -> int:
+        watch = self.watch()
+        work = getattr(watch, hook, None)
+        if watch is not None and watch.error is not None:
+            return CANCELLED
+        if work is not None:
+            work()
+        return 0
+
+    def revive(self) -> None:
+        """An exception ends a generator. Its successor takes its place behind the same pointer."""
+        for hook, call in self._calls.items():
+            if hook not in self._servers or self._servers[hook].gi_frame is None:
+                server = self._serve(hook)
+                next(server, None)
+                cast(Any, call).__setstate__((next, (server, CANCELLED), None, None))
+                self._servers[hook] = server
+        self.is_down = any(server.gi_frame is None for server in self._servers.values())
 
 
-def _callback(alarm: Alarm, hook: str) -> Any:
-    server = _serve(alarm, hook)
-    next(server, None)
-    return _Callback(partial(next, server, CANCELLED))
+_posts: list[_Post] = []
+_idle: list[_Post] = []
 
 
 class Watch:
-    """A monitor and an event handler, for one thread at a time. After an exception it only cancels."""
+    """What the callbacks share with the caller, for one thread at a time. With an error, they cancel."""
+
+    error: BaseException | None = None
+    on_look: Callable[[], object] | None = None
+    on_events: Callable[[], object] | None = None
+    is_in_callable = False
+    _release: Callable[[], object] = int
+    __del__ = property(attrgetter("_release"))  # with no bytecode, like that of a handle
 
     def __init__(self) -> None:
-        self.alarm = Alarm()
-        self.handler = _callback(self.alarm, "on_events")
-        self._monitor = _callback(self.alarm, "on_look")
-        self.throttle = ThrottleHandle()
-        self.check(lib.throttle_create(self.throttle, SECONDS_BETWEEN_LOOKS, self._monitor, None, None))
+        try:
+            post = _idle.pop()
+        except IndexError:
+            post = _Post()
+        self.post, self._release, post.watch = post, post.release, weakref.ref(self)
+        if post.is_down:
+            post.revive()
+
+    def take_error(self) -> BaseException | None:
+        """Makes the watch fit for the next call. An error that comes meanwhile stays for that."""
+        error = self.error
+        self.post.revive()
+        if self.error is error:
+            self.error = None
+        return error
 
     def context(self) -> ctypes.c_void_p:
         context = ContextHandle()
         self.check(lib.context_create(context))
-        lib.context_set_monitor(context, lib.throttle_monitor, self.throttle)
+        lib.context_set_monitor(context, lib.throttle_monitor, self.post.throttle)
         return context
 
     def check(self, status: int, message: bytes | None = None) -> None:
-        if self.alarm.error is not None:
-            raise self.alarm.error
+        if self.error is not None:
+            raise self.error
         if status < 0:
             raise failure(status, decode(message or lib.status_text(status)))
 
 
 class _Current(threading.local):
-    alarm: Alarm | None = None
+    watch: Watch | None = None
 
 
 current = _Current()
@@ -101,13 +144,14 @@ class _Deferral:
         _sigaction(number, None, self.action)
 
     def __call__(self, number: int, frame: FrameType | None) -> None:
-        alarm = current.alarm
+        watch = current.watch
         try:
             self.handler(number, frame)
         except BaseException as error:
-            if alarm is None or alarm.is_in_callable:
+            if watch is not None:  # also for a callable, in which it may yet be swallowed
+                watch.error = watch.error or error
+            if watch is None or watch.is_in_callable:
                 raise
-            alarm.error = alarm.error or error
 
     def install(self, handler: object) -> None:
         if _signal.getsignal(self.number) in (self, self.handler):  # a callable may have set its own
@@ -122,11 +166,11 @@ def _deferrals() -> list[_Deferral]:
     return [_Deferral(*pair) for pair in handlers if callable(pair[1]) and type(pair[1]) is not _Deferral]
 
 
-def shielded(alarm: Alarm, function: Callable[..., Any], *arguments: object) -> Any:
-    """Calls the library where it may call back with arguments. Exceptions are left in the alarm."""
-    outer, deferrals = current.alarm, _deferrals()
+def shielded(watch: Watch, function: Callable[..., Any], *arguments: object) -> Any:
+    """Calls the library where it may call back with arguments. Exceptions are left in the watch."""
+    outer, deferrals = current.watch, _deferrals()
     try:
-        current.alarm = alarm
+        current.watch = watch
         for deferral in reversed(deferrals):
             deferral.install(deferral)
         return function(*arguments)
@@ -135,17 +179,17 @@ def shielded(alarm: Alarm, function: Callable[..., Any], *arguments: object) -> 
             for deferral in deferrals:
                 deferral.install(deferral.handler)
         finally:
-            current.alarm = outer
+            current.watch = outer
 
 
-def guarded(alarm: Alarm, work: Callable[..., int]) -> Callable[..., int]:
+def guarded(watch: Watch, work: Callable[..., int]) -> Callable[..., int]:
     """The body of a callback for a shielded call."""
 
     def callback(*arguments: object) -> int:
         try:
             return work(*arguments)
         except BaseException as error:
-            alarm.error = error
+            watch.error = error
             return CANCELLED
 
     return callback
