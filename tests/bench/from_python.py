@@ -11,7 +11,7 @@ import numpy as np
 import pfaff
 
 RUNS, STEPS, MEMBERS = 3, 500, 10000
-ROUNDS = {RUNS: 50, STEPS: 20, MEMBERS: 1}  # short turns, and many, since the differences are small
+TURNS = {RUNS: 100, STEPS: 20, MEMBERS: 1}  # short turns, and many, since the differences are small
 c = ctypes.CDLL(sys.argv[1])
 c.open_model.restype = c_void_p
 
@@ -77,21 +77,22 @@ WORKS = {
 }
 
 
-def least_times(count, contestants, rounds):
-    least = [math.inf] * len(contestants)
-    for _ in range(rounds):
+def take_turns(count, contestants, least):
+    for _ in range(TURNS[count]):
         for index, work in enumerate(contestants):
             began = time.perf_counter()
             work()
             least[index] = min(least[index], 1e6 * (time.perf_counter() - began) / count)
-    return least
 
 
 def main():
+    least = {name: [math.inf, math.inf] for name in WORKS}
+    for _ in range(int(sys.argv[2])):  # outermost, so that a slow spell of the machine spoils no one work
+        for name, (_, (count, *contestants)) in WORKS.items():
+            take_turns(count, contestants, least[name])
     print("| work | from C, µs | from Python, µs | added, µs | target |\n|---|---|---|---|---|")
-    for name, (target, (count, *contestants)) in WORKS.items():
-        rounds = int(sys.argv[2]) * ROUNDS[count]
-        from_c, from_python = least_times(count, contestants, rounds)
+    for name, (target, _) in WORKS.items():
+        from_c, from_python = least[name]
         added = from_python - from_c
         verdict = "" if target is None else f"under {target}{'' if added < target else ', MISSED'} "
         print(f"| {name} | {from_c:.3g} | {from_python:.3g} | {added:.2g} | {verdict}|")
