@@ -1,5 +1,5 @@
-/* The work that from_python.py times, done from C. It loads this as a library, so that the two take turns in one
- * process. doc/benchmarks.md gives the method. */
+/* The work that from_python.py times, done from C. It loads this as a library, so that the two take turns in
+ * one process. doc/benchmarks.md gives the method. */
 #include "timing.h"
 #include <pfaff.h>
 
