@@ -1357,6 +1357,11 @@ typedef enum pfaff_recorded {
     PFAFF_RECORDED_EVENTS = 3,              /**< c to each event, from just after it. */
     PFAFF_RECORDED_IMPULSES = 4,            /**< m to each event: those of all the events at its instant. */
     PFAFF_RECORDED_EVENT_SENSITIVITIES = 5, /**< k times c to each event. */
+    PFAFF_RECORDED_STATISTICS = 6,          /**< Each ::pfaff_statistic, as it was at the end. */
+    PFAFF_RECORDED_EVENT_COUNTS = 7, /**< How many events it has in all, and then of each ::pfaff_event_kind. */
+    /** Empty, unless events made rows depend on each other that did not at first. Then the first time of that,
+     * the rank, the rows that held, and the m groups of pfaff_integrator_get_redundancy(). */
+    PFAFF_RECORDED_REDUNDANCY = 8,
 } pfaff_recorded;
 
 /**

@@ -5,7 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-enum { ARRAYS = PFAFF_RECORDED_EVENT_SENSITIVITIES + 1, FIRST_ROOM = 1 << 16 };
+enum { ARRAYS = PFAFF_RECORDED_REDUNDANCY + 1, FIRST_ROOM = 1 << 16 };
+enum { STATISTICS = PFAFF_STAT_TAYLOR_STEPS + 1, KINDS = PFAFF_EVENT_SOFTENED + 1 };
 
 typedef struct {
     pfaff_event_kind kind;
@@ -18,6 +19,7 @@ struct pfaff_record {
     const pfaff_system *system; /* which owns the events' names */
     PFAFF__LIST(double) arrays[ARRAYS];
     PFAFF__LIST(happening) events;
+    double statistics[STATISTICS], event_counts[KINDS]; /* two of the arrays, which never grow */
     const char *warnings;
 };
 
@@ -29,7 +31,7 @@ typedef struct {
     size_t width[ARRAYS]; /* what one row or one event adds */
     size_t causes;
     size_t first, last, wanted; /* the arrays to grow, and by how many rows or events */
-    bool has_warned[ARRAYS];
+    bool has_warned[ARRAYS], has_been_redundant;
     pfaff_event_fn handler; /* the host's */
     void *user;
 } recorder;
@@ -97,6 +99,26 @@ static pfaff_status keep_derivatives(recorder *r, pfaff_recorded array, double t
     return status;
 }
 
+static bool is_redundant(const pfaff_integrator *run)
+{
+    return run->solver.regime.rank < run->solver.regime.holding;
+}
+
+static void keep_redundancy(void *argument)
+{
+    recorder *r = argument;
+    pfaff_integrator *run = r->run;
+    size_t m = run->system->m, *groups = PFAFF__NEW(&r->job.scratch, size_t, m);
+    double head[] = {run->t, (double)run->solver.regime.rank, (double)run->solver.regime.holding};
+    pfaff_status status = pfaff_integrator_get_redundancy(run, groups, m);
+    excuse(r, PFAFF_RECORDED_REDUNDANCY, status);
+    PFAFF__RESERVE(&r->record->heap, r->record->arrays[PFAFF_RECORDED_REDUNDANCY], 3 + m);
+    for (size_t i = 0; i < 3 + m; i++)
+        *append(r, PFAFF_RECORDED_REDUNDANCY, 1) = i < 3                ? head[i]
+                                                   : status == PFAFF_OK ? (double)groups[i - 3]
+                                                                        : NAN;
+}
+
 static pfaff_status keep_row(void *user, const double *row, size_t count)
 {
     recorder *r = user;
@@ -104,6 +126,8 @@ static pfaff_status keep_row(void *user, const double *row, size_t count)
     pfaff_status status = make_room(r, PFAFF_RECORDED_ROWS, PFAFF_RECORDED_SENSITIVITIES, 1);
     if (status != PFAFF_OK)
         return status;
+    if (r->record->arrays[PFAFF_RECORDED_ROWS].count == 0)
+        r->has_been_redundant = is_redundant(r->run);
     memcpy(append(r, PFAFF_RECORDED_ROWS, count), row, count * sizeof *row);
     if (r->width[PFAFF_RECORDED_LEDGER]) {
         double *work = append_unknown(r, PFAFF_RECORDED_LEDGER, ACCOUNTS);
@@ -127,9 +151,15 @@ static pfaff_status keep_events(void *user, pfaff_integrator *run)
     for (size_t i = 0; i < count && status == PFAFF_OK; i++) {
         r->record->events.at[r->record->events.count++] =
             (happening){pfaff_integrator_event_kind(run, i), pfaff_integrator_event_name(run, i)};
+        r->record->event_counts[0]++;
+        r->record->event_counts[pfaff_integrator_event_kind(run, i)]++;
         keep_quantity(r, PFAFF_RECORDED_EVENTS, PFAFF_COLUMNS);
         keep_quantity(r, PFAFF_RECORDED_IMPULSES, PFAFF_IMPULSES);
         status = keep_derivatives(r, PFAFF_RECORDED_EVENT_SENSITIVITIES, run->t);
+    }
+    if (status == PFAFF_OK && !r->has_been_redundant && is_redundant(run)) {
+        r->has_been_redundant = true;
+        status = pfaff__protect(&r->job, keep_redundancy, r);
     }
     return status == PFAFF_OK && r->handler ? r->handler(r->user, run) : status;
 }
@@ -191,6 +221,12 @@ pfaff_status pfaff_record_run(pfaff_record **record, pfaff_integrator *run, doub
     *record = made;
     pfaff_status status = record_run(&r, until, every);
     made->heap.job = NULL;
+    for (size_t k = 0; k < STATISTICS; k++)
+        made->statistics[k] = pfaff_integrator_statistic(run, (pfaff_statistic)k);
+    made->arrays[PFAFF_RECORDED_STATISTICS].at = made->statistics;
+    made->arrays[PFAFF_RECORDED_STATISTICS].count = STATISTICS;
+    made->arrays[PFAFF_RECORDED_EVENT_COUNTS].at = made->event_counts;
+    made->arrays[PFAFF_RECORDED_EVENT_COUNTS].count = KINDS;
     return status;
 }
 

@@ -37,8 +37,25 @@ static void a_record_has_the_rows_the_events_and_their_derivatives(void **state)
     assert_near(pfaff_record_values(record, PFAFF_RECORDED_EVENTS)[SPEED], 5, 1e-9);
     assert_near(pfaff_record_values(record, PFAFF_RECORDED_IMPULSES)[0], 15, 1e-9);
     assert_near(pfaff_record_values(record, PFAFF_RECORDED_EVENT_SENSITIVITIES)[COLUMNS + T], -0.05, 1e-9);
+    assert_near(pfaff_record_values(record, PFAFF_RECORDED_STATISTICS)[PFAFF_STAT_EVENTS], 1, 0);
+    assert_near(pfaff_record_values(record, PFAFF_RECORDED_EVENT_COUNTS)[PFAFF_EVENT_IMPACT], 1, 0);
+    assert_null(pfaff_record_values(record, PFAFF_RECORDED_REDUNDANCY));
     assert_string_equal(pfaff_record_warnings(record), "");
     pfaff_record_free(record);
+}
+
+static void a_record_tells_when_rows_came_to_share_a_load(void **state)
+{
+    pfaff_integrator *run = run_of("coord x, y\nkinetic x'^2 + y'^2\npotential y\nconstraint a: y = 0\n"
+                                   "constraint b: x = 0\nconstraint c: 2*y' = 0, while t > 1");
+    pfaff_record *record;
+    assert_ok(pfaff_record_run(&record, run, 2, 0));
+    const double expected[] = {1, 2, 3, 1, 0, 1};
+    assert_int_equal(pfaff_record_count(record, PFAFF_RECORDED_REDUNDANCY), 6);
+    for (size_t i = 0; i < 6; i++)
+        assert_near(pfaff_record_values(record, PFAFF_RECORDED_REDUNDANCY)[i], expected[i], 1e-12);
+    pfaff_record_free(record);
+    pfaff_integrator_free(run);
 }
 
 static void a_failure_leaves_the_rows_so_far(void **state)
@@ -129,6 +146,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_record_has_the_rows_the_events_and_their_derivatives),
+        cmocka_unit_test(a_record_tells_when_rows_came_to_share_a_load),
         cmocka_unit_test(a_failure_leaves_the_rows_so_far),
         cmocka_unit_test(each_allocation_of_a_record_may_fail),
         cmocka_unit_test(a_throttle_calls_its_monitor_only_when_that_is_due),

@@ -211,3 +211,17 @@ def test_progress(pendulum, capsys):
     assert calls == sorted(calls) and 0 < calls[-2][0] < 1e5 and calls[-1] == (1e5, 1e5)
     pendulum.run(progress=True)
     assert "100%" in capsys.readouterr().err
+
+
+def test_a_system_shows_its_text():
+    path = EXAMPLES / "dome.pfaff"
+    assert pfaff.load(path).text == path.read_text(encoding="utf-8")
+    assert pfaff.Builder("coord x").text("kinetic x'^2").compile().text == "coord x\nkinetic x'^2"
+
+
+def test_loads_that_an_event_makes_shared_are_warned_of_by_a_run_and_by_steps():
+    rows = "constraint a: y = 0\nconstraint b: x = 0\nconstraint c: y' = 0, while t > 1"
+    system = pfaff.parse(f"coord x, y\nkinetic x'^2 + y'^2\npotential y\n{rows}")
+    for move in system.run, system.integrator().advance:
+        with pytest.warns(pfaff.PfaffWarning, match=r"at t = 1, only 2 of the 3 .*lambda\(a\).*lambda\(c\)"):
+            move(2)

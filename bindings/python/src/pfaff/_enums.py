@@ -119,6 +119,9 @@ class Recorded(IntEnum):
     EVENTS = 3
     IMPULSES = 4
     EVENT_SENSITIVITIES = 5
+    STATISTICS = 6
+    EVENT_COUNTS = 7
+    REDUNDANCY = 8
 
 
 class Steadiness(IntEnum):

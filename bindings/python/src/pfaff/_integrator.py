@@ -18,7 +18,7 @@ from ._enums import EventKind, Quantity, Status
 from ._errors import ArgumentError, UsageError, unknown, warn
 from ._modes import Equilibrium, Modes, linearize
 from ._progress import Progress
-from ._recording import ACCOUNTS, Sharing, record, summary_of
+from ._recording import ACCOUNTS, record, summary_of
 from ._remarks import (
     EVENT_WARNINGS,
     MOST_WARNINGS,
@@ -27,8 +27,10 @@ from ._remarks import (
     engine_of,
     event_warning,
     figures_of,
+    is_redundant,
     named_figures,
     opening_of,
+    redundancy,
 )
 from ._result import Result, Summary
 from ._run import Run
@@ -50,14 +52,15 @@ class Event(Stored):
     t: float
 
 
-class _Listener(Sharing):
-    """Keeps the events of a call, and the warnings that they give."""
+class _Listener:
+    """Keeps the events of a call, and the warnings that they give. It does not hold the run, which holds it."""
 
-    def __init__(self, run: Run, settings: Settings, is_redundant: bool) -> None:
-        super().__init__(run, settings)
+    def __init__(self, run: Run, settings: Settings, was_redundant: bool) -> None:
+        self._model, self._handle, self._settings = run.model, run.handle, settings
         self.events: list[Event] = []
         self.unsaid: list[str] = []
-        self._is_redundant, self._doubts = is_redundant, 0
+        self.warnings: list[str] = []
+        self._is_redundant, self._doubts = was_redundant, 0
 
     def __call__(self) -> None:
         t = lib.integrator_time(self._handle)
@@ -68,8 +71,8 @@ class _Listener(Sharing):
             if kind in EVENT_WARNINGS and self._doubts < MOST_WARNINGS:
                 self._doubts += 1
                 self.unsaid.append(event_warning(kind, name, t))
-        if not self._is_redundant:
-            super().__call__()
+        if not self._is_redundant and is_redundant(self._handle):
+            self.warnings = redundancy(self._model, self._handle, self._settings, t)
             self._is_redundant = bool(self.warnings)
             self.unsaid += self.warnings
 

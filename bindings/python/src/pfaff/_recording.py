@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping
-from ctypes import byref, c_double, c_size_t, c_void_p
+from ctypes import byref, c_double, c_void_p
 from functools import partial
-from itertools import repeat
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ._abi import Array, RecordHandle, bare, decode, lib, lines, listed, view
-from ._enums import EventKind, Quantity, Recorded, Status
+from ._enums import EventKind, Quantity, Recorded, Statistic, Status
 from ._errors import Error, carrying, warn
 from ._model import Model
 from ._progress import Progress, reporting
@@ -24,8 +24,8 @@ from ._remarks import (
     event_warning,
     figures_of,
     friction_needed,
-    is_redundant,
-    redundancy,
+    grouped,
+    sharing_warnings,
 )
 from ._result import Extremes, Result, Summary
 from ._run import Run, checked_end, positive
@@ -37,6 +37,10 @@ if TYPE_CHECKING:
 
 ACCOUNTS = listed(lib.account_name)
 _ROWS, _EVENTS, _STOPPED = int(Recorded.ROWS), int(Recorded.EVENTS), int(Status.STOPPED)
+_STATISTICS, _COUNTS = int(Recorded.STATISTICS), int(Recorded.EVENT_COUNTS)
+_REDUNDANCY, _EVENTS_SO_FAR = int(Recorded.REDUNDANCY), int(Statistic.EVENTS)
+_Figures, _Counts = c_double * len(Statistic), c_double * len(EventKind)
+_DOUBTFUL = itemgetter(*map(int, EVENT_WARNINGS))
 _KINDS = {kind.value: kind.name.lower() for kind in EventKind}
 
 
@@ -75,10 +79,11 @@ def _events(record: c_void_p, model: Model, by: tuple[str, ...]) -> Table:
 
 
 def _event_warnings(record: c_void_p, width: int, settings: Settings) -> list[str]:
-    indices = range(bare.record_count(record, _EVENTS) // width)
-    kinds = list(map(bare.record_event_kind, repeat(record), map(c_size_t, indices)))
-    if not settings.summary and EVENT_WARNINGS.keys().isdisjoint(kinds):
+    if not settings.summary and not any(_DOUBTFUL(_Counts.from_address(bare.record_values(record, _COUNTS)))):
         return []
+    kinds = [
+        lib.record_event_kind(record, index) for index in range(lib.record_count(record, _EVENTS) // width)
+    ]
     times = _numbers(record, _EVENTS, width)[:, 0]
     doubtful = [index for index, kind in enumerate(kinds) if kind in EVENT_WARNINGS]
     warnings = [
@@ -112,19 +117,6 @@ def _poles(summary: Summary) -> list[str]:
     return []
 
 
-class Sharing:
-    """Notices the first event after which loads are not unique. It does not hold the run, which holds it."""
-
-    def __init__(self, run: Run, settings: Settings) -> None:
-        self._model, self._handle, self._settings = run.model, run.handle, settings
-        self.warnings: list[str] = []
-
-    def __call__(self) -> None:
-        if not self.warnings and is_redundant(self._handle):
-            when = f"at t = {lib.integrator_time(self._handle):.6g}, "
-            self.warnings += redundancy(self._model, self._handle, self._settings, when)
-
-
 def _advance(run: Run, record: c_void_p, until: float, every: float, progress: Progress) -> int:
     handle, watch = run.handle, run.watch
     began = lib.integrator_time(handle)
@@ -145,11 +137,15 @@ def _gather(result: Result, run: Run, record: c_void_p, settings: Settings) -> l
     result._index, result._words = model.columns, {}
     result.values = _numbers(record, _ROWS, len(model.columns))
     result._events = partial(_events, record, model, settings.sensitivity)
-    result._figures = figures = figures_of(run)
+    address = bare.record_values(record, _STATISTICS)
+    result._figures = figures = _Figures.from_address(address)[:] if address else figures_of(run)
     result._summary = None
     result.friction_needed = friction_needed(run) if model.frictions else {}
     warnings = closing_warnings(figures, settings)
-    if bare.record_count(record, _EVENTS):
+    if address and figures[_EVENTS_SO_FAR]:
+        if model.rows > 1 and bare.record_count(record, _REDUNDANCY):
+            t, rank, holding, *groups = _numbers(record, _REDUNDANCY, 1)[:, 0].tolist()
+            warnings[:0] = sharing_warnings(grouped(model, groups), rank, holding, settings, t)
         warnings += _event_warnings(record, len(model.columns), settings)
     if settings.ledger or settings.sensitivity:
         _widen(result, record, model, settings)
@@ -185,9 +181,6 @@ def record(
 ) -> Result:
     until = checked_end(run.end_time()) if until is None else positive("until", until, or_zero=True)
     every = 0.0 if every is None else positive("every", every)
-    sharing = None
-    if run.model.rows > 1 and not opening.is_redundant:
-        run.listen(sharing := Sharing(run, settings))
     handle, status, error = RecordHandle(), 0, None
     try:
         if progress:
@@ -198,11 +191,7 @@ def record(
     except BaseException as caught:  # also a Ctrl-C that came after the monitor's last look
         error = caught
     result = Result.__new__(Result)
-    warnings = [
-        *opening.warnings,
-        *(sharing.warnings if sharing else ()),
-        *_gather(result, run, handle, settings),
-    ]
+    warnings = [*opening.warnings, *_gather(result, run, handle, settings)]
     if settings.summary or settings.ledger or settings.sensitivity:
         lack = _conclude(result, run, settings, warnings)
         error = error or lack

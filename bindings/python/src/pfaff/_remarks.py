@@ -64,24 +64,34 @@ def is_redundant(handle: c_void_p) -> bool:
     return bool(bare.integrator_statistic(handle, _RANK) < bare.integrator_statistic(handle, _HOLDING))
 
 
+def grouped(model: Model, numbers: Iterable[float]) -> tuple[tuple[str, ...], ...]:
+    """The multipliers by the numbers of their groups, of which 0 is none."""
+    groups: dict[float, list[str]] = {}
+    for number, name in zip(numbers, model.names[Quantity.MULTIPLIERS]):
+        groups.setdefault(number, []).append(name)
+    return tuple(tuple(groups[number]) for number in sorted(groups) if number > 0)
+
+
 def shared_loads(model: Model, handle: c_void_p) -> tuple[tuple[str, ...], ...]:
     """The groups of multipliers that are not unique."""
     numbers = (c_size_t * model.rows)()
-    groups: dict[int, list[str]] = {}
-    if is_redundant(handle) and lib.integrator_get_redundancy(handle, numbers, model.rows) == 0:
-        for number, name in zip(numbers, model.names[Quantity.MULTIPLIERS]):
-            groups.setdefault(number, []).append(name)
-    return tuple(tuple(groups[number]) for number in sorted(groups) if number)
+    is_known = is_redundant(handle) and lib.integrator_get_redundancy(handle, numbers, model.rows) == 0
+    return grouped(model, numbers) if is_known else ()
 
 
-def redundancy(model: Model, handle: c_void_p, settings: Settings, when: str = "") -> list[str]:
-    names = [name for group in shared_loads(model, handle) for name in group]
-    if not names:
-        return []
-    rank, holding = (lib.integrator_statistic(handle, which) for which in (_RANK, _HOLDING))
+def sharing_warnings(
+    groups: Iterable[Iterable[str]], rank: float, holding: float, settings: Settings, t: float | None
+) -> list[str]:
+    names = [name for group in groups for name in group]
+    when = "" if t is None else f"at t = {t:.6g}, "
     how = "one sharing of many" if settings.method == "moreau" else "those of least norm"
     count = f"only {rank:.0f} of the {holding:.0f} constraint rows are independent"
-    return [f"{when}{count}. Not unique, and given as {how}: {some_of(names)}"]
+    return [f"{when}{count}. Not unique, and given as {how}: {some_of(names)}"] if names else []
+
+
+def redundancy(model: Model, handle: c_void_p, settings: Settings, t: float | None = None) -> list[str]:
+    rank, holding = (lib.integrator_statistic(handle, which) for which in (_RANK, _HOLDING))
+    return sharing_warnings(shared_loads(model, handle), rank, holding, settings, t)
 
 
 def opening_of(run: Run, settings: Settings, doubts: Iterable[str] = ()) -> Opening:

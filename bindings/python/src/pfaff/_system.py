@@ -93,6 +93,13 @@ class System(Report):
         return next((PurePath(step[1]).stem for step in self._recipe.steps if step[0] == "file"), "model")
 
     @property
+    def text(self) -> str:
+        """The statements that it was made from. Values that were `set`, and functions, are not among them."""
+        files = self._recipe.files
+        steps = (step for step in self._recipe.steps if step[0] in ("file", "text"))
+        return "\n".join(files[given].decode("utf-8-sig") if kind == "file" else given for kind, given in steps)
+
+    @property
     def parameters(self) -> dict[str, float]:
         """The parameters, with their values in the model."""
         return Run(self._model).parameters()
