@@ -116,7 +116,7 @@ static bool is_square_of(const pfaff__graph *g, pfaff__node node, pfaff__op op, 
 
 static bool is_pythagorean(const pfaff__graph *g, pfaff__node sine, pfaff__node cosine)
 {
-    pfaff__node first, second;
+    pfaff__node first = 0, second = 0;
     return is_square_of(g, sine, OP_SIN, &first) && is_square_of(g, cosine, OP_COS, &second) && first == second;
 }
 

@@ -97,6 +97,7 @@ class Library(Case):
             "integrate",
             "analysis",
             "print",
+            "picture",
             "geometry",
         ]
         for path in (TOP / "lib").glob("*/*.[ch]"):
@@ -109,5 +110,6 @@ class Library(Case):
     def test_the_demo_shows_the_force_on_the_disk(self):
         done = execute("make", "-s", f"BUILD={BUILD.relative_to(TOP)}", "demo")
         self.assertEqual(done.returncode, 0, done.stderr)
-        grip = done.stdout.splitlines()[-11].split()[-2]
+        grip = done.stdout.splitlines()[-13].split()[-2]
         self.assertEqual(grip, "0.77958")  # 4/5 m g sin(lean) cos(lean), at the start
+        self.assertIn("<canvas", (BUILD / "rolling_disk.html").read_text(encoding="utf-8"))
