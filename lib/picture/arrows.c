@@ -217,8 +217,9 @@ void pfaff__plan_arrows(pfaff__studio *it)
                   .users = PFAFF__NEW(it->heap, uint32_t, it->s->n),
                   .last_user = PFAFF__NEW(it->heap, uint32_t, it->s->n),
                   .place = PFAFF__NEW(it->heap, uint32_t, it->s->n)};
-    for (size_t at = 0; at < it->s->jacobian.column.count; at++)
-        PFAFF__PUSH(it->heap, pl.nodes, PFAFF__ZERO);
+    pl.nodes.count = it->s->jacobian.column.count;
+    PFAFF__RESERVE(it->heap, pl.nodes, pl.nodes.count);
+    memset(pl.nodes.at, 0, pl.nodes.count * sizeof *pl.nodes.at);
     for (size_t i = 0; i < scope->drawings.count; i++) {
         if (scope->drawings.at[i].kind == SHAPE_FORCE)
             add_drawn(&pl, &scope->drawings.at[i]);

@@ -96,9 +96,9 @@ class Library(Case):
             "solve",
             "integrate",
             "analysis",
+            "geometry",
             "print",
             "picture",
-            "geometry",
         ]
         for path in (TOP / "lib").glob("*/*.[ch]"):
             for stage in re.findall(r'#include "(\w+)/', path.read_text()):
