@@ -27,7 +27,7 @@ ifneq ($(THREADED),)
 	OPENBLAS_NUM_THREADS=1 $(FIXED_ADDRESSES) $(THREADED)
 endif
 
-check-browser: $(BUILD)/pfaff
+check-browser: all
 	PFAFF_BUILD=$(BUILD) $(VENV)/python -B -m pytest -q -p no:cacheprovider tests/browser
 
 check: | $(AFTER_SETUP)

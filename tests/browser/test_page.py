@@ -6,6 +6,7 @@ import math
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -231,3 +232,19 @@ def test_one_row_makes_a_page_with_the_licence_of_its_plots(page):
     page.driver.find_element("id", "play").click()
     assert "Permission is hereby granted" in page.text("#licence")
     assert len(base64.b64decode(page.picture().split(",")[1])) > 10000
+
+
+def test_a_notebook_shows_the_page_also_if_its_cell_was_hidden_at_first(page):
+    script = "import pfaff; print(pfaff.load('skater.pfaff').run().animate()._repr_html_())"
+    paths = {"PYTHONPATH": str(TOP / "bindings/python/src"), "PFAFF_LIBRARY": str(PFAFF.parent / "libpfaff.so")}
+    cell = subprocess.check_output([sys.executable, "-B", "-c", script], cwd=EXAMPLES, env=os.environ | paths)
+    page.html.write_bytes(b"<meta charset=utf-8><div id=cell hidden>" + cell + b"</div>")
+    page.driver.get(page.html.as_uri())
+    page.script("cell.hidden = false")
+    page.driver.switch_to.frame(0)
+    WebDriverWait(page.driver, 30, 0.05).until(lambda _: page.script("return stage.width") > 300)
+    first = page.picture()
+    page.slide(500)
+    assert page.picture() != first
+    assert page.readouts()["lambda(blade)"][1] == pytest.approx(70)
+    assert page.script("return plots[0].graph.getArea().w") > 200

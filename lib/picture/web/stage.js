@@ -120,6 +120,7 @@ function paintStage(frame) {
   pen.fillStyle = "#fff";
   pen.fillRect(0, 0, width, height);
   pen.lineCap = pen.lineJoin = "round";
+  if (!inSpace && camera.follows) paintGrid([0, 0, 0], [0, 0, 1], project); // or nothing would seem to move
   if (inSpace) paintBackdrop(frame, project);
   else paintFlat(frame, project, false);
   const paint = inSpace ? paintSolid : (other, projection) => paintFlat(other, projection, true);

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib.util
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Union
@@ -24,7 +25,9 @@ def reporting(progress: Progress, total: float, unit: str) -> Iterator[Callable[
     if callable(progress):
         yield lambda done: progress(done, total)
     elif progress or (progress is None and _is_watched()):
-        tqdm = optional("tqdm.auto", "progress").tqdm
+        with warnings.catch_warnings():  # a notebook without widgets gets a bar of text, which will do
+            warnings.filterwarnings("ignore", "IProgress not found")
+            tqdm = optional("tqdm.auto", "progress").tqdm
         with tqdm(total=total, unit=unit, unit_scale=True, delay=0 if progress else 1) as bar:
             yield lambda done: bar.update(min(done, total) - bar.n)
     else:
