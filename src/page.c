@@ -86,6 +86,8 @@ int finish_page(page *p, const char *warning)
 
 int write_page_of_path(const arguments *a, pfaff_integrator *run, const pfaff_path *path)
 {
+    if (!a->value[OPTION_HTML])
+        return 0;
     size_t columns = pfaff_path_columns(path);
     const char **names = calloc(columns, sizeof *names);
     double *row = calloc(columns, sizeof *row);

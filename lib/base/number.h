@@ -65,6 +65,14 @@ static inline double pfaff__largest(const double *values, size_t count)
     return largest;
 }
 
+static inline double pfaff__inner(const double *a, const double *b, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
 /* A repeatable sequence in [-1, 1): Knuth's MMIX congruential generator. */
 static inline double pfaff__scatter(uint64_t *seed)
 {

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <time.h>
 
-/* The coarse clock costs a tenth of the shortest step. */
+/* The clock is read at every step, and the coarse one costs least. */
 #ifndef CLOCK_MONOTONIC_COARSE
 #define CLOCK_MONOTONIC_COARSE CLOCK_MONOTONIC
 #endif

@@ -144,6 +144,15 @@ static inline bool pfaff__is_fixed(const pfaff__graph *g, pfaff__node node)
     return !(pfaff__uses(g, node) & USES_MOTION);
 }
 
+static inline bool pfaff__all_fixed(const pfaff__graph *g, const pfaff__node *nodes, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (!pfaff__is_fixed(g, nodes[i]))
+            return false;
+    }
+    return true;
+}
+
 static inline bool pfaff__is_number(const pfaff__graph *g, pfaff__node node)
 {
     return g->cells.at[node].op == OP_NUMBER;

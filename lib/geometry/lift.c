@@ -20,14 +20,6 @@ pfaff__lift pfaff__lift_new(pfaff__space *space, size_t rows, size_t shapes)
                          .pivots = PFAFF__NEW(heap, int, side)};
 }
 
-static double dot(const double *a, const double *b, size_t n)
-{
-    double sum = 0;
-    for (size_t j = 0; j < n; j++)
-        sum += a[j] * b[j];
-    return sum;
-}
-
 /* Gram and Schmidt's process, with the longest remainder first. */
 size_t pfaff__lift_choose(pfaff__lift *l, const double *entries)
 {
@@ -46,7 +38,7 @@ size_t pfaff__lift_choose(pfaff__lift *l, const double *entries)
         size_t best = l->chosen;
         double longest = 0;
         for (size_t i = l->chosen; i < l->rows; i++) {
-            double square = dot(l->basis + l->order[i] * n, l->basis + l->order[i] * n, n);
+            double square = pfaff__inner(l->basis + l->order[i] * n, l->basis + l->order[i] * n, n);
             best = square > longest ? i : best;
             longest = pfaff__larger(square, longest);
         }
@@ -56,7 +48,8 @@ size_t pfaff__lift_choose(pfaff__lift *l, const double *entries)
         l->order[best] = l->order[l->chosen];
         l->order[l->chosen] = k;
         for (size_t i = l->chosen + 1; i < l->rows; i++) {
-            double *other = l->basis + l->order[i] * n, share = dot(other, l->basis + k * n, n) / longest;
+            double *other = l->basis + l->order[i] * n,
+                   share = pfaff__inner(other, l->basis + k * n, n) / longest;
             for (size_t j = 0; j < n; j++)
                 other[j] -= share * l->basis[k * n + j];
         }

@@ -111,20 +111,15 @@ static void make_exact(pfaff__parser *p, pfaff__pose *pose)
         pfaff__rotation_by(p->graph, p->heap, pfaff__rotation_parameters(p->graph, pose->rotation), true);
 }
 
-static bool all_fixed(const pfaff__parser *p, const pfaff__node *nodes, size_t count)
-{
-    return !(pfaff__value_uses(p, (pfaff__value){.rows = (uint32_t)count, .columns = 1, .cells = nodes}) &
-             USES_MOTION);
-}
-
 /* Whatever of a pose holds still is in the drawing too. A turn that formulas change is drawn as none. */
 static void draw_what_is_fixed(const pfaff__parser *p, pfaff__solid *solid)
 {
     const pfaff__pose *now = &solid->now;
-    if (!pfaff__is_fixed(p->graph, now->angle) || (now->rotation && !all_fixed(p, now->rotation->matrix, 9)))
+    if (!pfaff__is_fixed(p->graph, now->angle) ||
+        (now->rotation && !pfaff__all_fixed(p->graph, now->rotation->matrix, 9)))
         return;
     solid->drawn = *now;
-    solid->is_drawn = all_fixed(p, now->at, 3);
+    solid->is_drawn = pfaff__all_fixed(p->graph, now->at, 3);
 }
 
 pfaff__solid pfaff__solid_of(pfaff__parser *p, const pfaff__group *body)

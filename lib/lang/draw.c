@@ -70,10 +70,10 @@ static pfaff__node parse_number(pfaff__parser *p, const char *what)
     return from_rows(p, at, pfaff__parse_limited_number(p, USES_ANY, what));
 }
 
-static pfaff__spot parse_spot(pfaff__parser *p, pfaff__drawing *d)
+static pfaff__triple parse_spot(pfaff__parser *p, pfaff__drawing *d)
 {
     const pfaff__token *at = p->token;
-    pfaff__spot spot = {0};
+    pfaff__triple spot = {0};
     pfaff__value v;
     size_t dimensions = pfaff__parse_point(p, USES_ANY, "what is drawn", &v, spot.x);
     if (dimensions < 2)
@@ -88,7 +88,7 @@ static pfaff__spot parse_spot(pfaff__parser *p, pfaff__drawing *d)
 
 static void add_point(pfaff__parser *p, pfaff__drawing *d)
 {
-    pfaff__spot spot = parse_spot(p, d);
+    pfaff__triple spot = parse_spot(p, d);
     PFAFF__PUSH(p->heap, d->points, spot);
 }
 

@@ -53,15 +53,15 @@ const char *pfaff__shape_word(pfaff__shape_kind kind);
 
 typedef struct {
     pfaff__node x[3];
-} pfaff__spot;
+} pfaff__triple;
 
 /* A `draw` statement. Its formulas may use VAR_DRAWN. */
 typedef struct {
     pfaff__shape_kind kind;
     const char *label, *colour; /* or NULL */
     size_t dimensions;
-    PFAFF__LIST(pfaff__spot) points;
-    pfaff__spot vector; /* a force, a plane's normal, or a disk's axis in its own axes */
+    PFAFF__LIST(pfaff__triple) points;
+    pfaff__triple vector; /* a force, a plane's normal, or a disk's axis in its own axes */
     pfaff__node radius, from, to;
     pfaff__node angle; /* as in a body */
     const pfaff__rotation *rotation;

@@ -15,13 +15,14 @@ typedef struct {
     pfaff__partials partials;
 } planner;
 
-static void put_spot(planner *pl, pfaff__spot spot)
+static void put_spot(planner *pl, pfaff__triple spot)
 {
     for (size_t i = 0; i < 3; i++)
         PFAFF__PUSH(pl->it->heap, pl->nodes, spot.x[i]);
 }
 
-static void add_known(planner *pl, pfaff__arrow arrow, pfaff__spot at, pfaff__spot force, pfaff__spot torque)
+static void add_known(planner *pl, pfaff__arrow arrow, pfaff__triple at, pfaff__triple force,
+                      pfaff__triple torque)
 {
     arrow.first = pl->nodes.count;
     PFAFF__PUSH(&pl->it->p->heap, pl->it->p->arrows, arrow);
@@ -52,7 +53,7 @@ static void add_drawn(planner *pl, const pfaff__drawing *d)
         pl->is_shown[c->index] = true;
     }
     add_known(pl, (pfaff__arrow){.name = name ? name : "", .colour = d->colour}, d->points.at[0], d->vector,
-              (pfaff__spot){0});
+              (pfaff__triple){0});
 }
 
 static void add_joint(planner *pl, const pfaff__joint_record *record)
@@ -65,16 +66,16 @@ static void add_joint(planner *pl, const pfaff__joint_record *record)
               pfaff__spot_of(r->torque));
 }
 
-static void add_contact_rows(planner *pl, const pfaff_constraint *c, pfaff__spot at,
+static void add_contact_rows(planner *pl, const pfaff_constraint *c, pfaff__triple at,
                              const pfaff__node *directions)
 {
     pfaff__graph *g = pl->it->g;
-    pfaff__spot force = {0};
+    pfaff__triple force = {0};
     for (size_t k = 0; k < c->rows; k++)
         force = pfaff__spot_along(g, force, pfaff__variable(g, VAR_MULTIPLIER, c->first_row + k),
                                   pfaff__spot_of(directions + 3 * k));
     if (!pl->is_shown[c->index])
-        add_known(pl, (pfaff__arrow){.name = c->name}, at, force, (pfaff__spot){0});
+        add_known(pl, (pfaff__arrow){.name = c->name}, at, force, (pfaff__triple){0});
     pl->is_shown[c->index] = true;
 }
 
@@ -84,7 +85,7 @@ static void add_contact(planner *pl, const pfaff__touch_record *record)
     const pfaff__outline *a = &pl->it->scope->solids.at[record->a].outline;
     pfaff__touching touching =
         pfaff__touch(g, a, &pl->it->scope->solids.at[record->b].outline, record->has_friction);
-    pfaff__spot at =
+    pfaff__triple at =
         pfaff__spot_along(g, pfaff__spot_of(a->at), pfaff__neg(g, a->radius), pfaff__spot_of(touching.normal));
     pfaff__node tangents[6];
     memcpy(tangents, touching.tangent, sizeof tangents);
@@ -110,8 +111,8 @@ static void add_twists(planner *pl, pfaff__carrier *carrier, const pfaff__pose *
             if (!pl->place[j]) {
                 PFAFF__PUSH(&it->p->heap, carrier->coordinates, j);
                 pl->place[j] = (uint32_t)carrier->coordinates.count;
-                put_spot(pl, (pfaff__spot){0});
-                put_spot(pl, (pfaff__spot){0});
+                put_spot(pl, (pfaff__triple){0});
+                put_spot(pl, (pfaff__triple){0});
             }
             pl->nodes.at[first + 6 * (size_t)(pl->place[j] - 1) + i] = pl->partials.at[k].value;
         }
@@ -131,9 +132,8 @@ static void add_carrier(planner *pl, size_t index)
     for (size_t k = 0; k < carrier->coordinates.count; k++) {
         uint32_t j = carrier->coordinates.at[k];
         const pfaff__node *twist = pl->nodes.at + carrier->first + 4 + 6 * k;
-        is_cartesian[k] = true;
-        for (size_t i = 0; i < 3; i++)
-            is_cartesian[k] &= pfaff__is_fixed(it->g, twist[i]) && twist[3 + i] == PFAFF__ZERO;
+        is_cartesian[k] = pfaff__all_fixed(it->g, twist, 3) && twist[3] == PFAFF__ZERO &&
+                          twist[4] == PFAFF__ZERO && twist[5] == PFAFF__ZERO;
         pl->place[j] = 0;
         pl->users[j]++;
         pl->last_user[j] = (uint32_t)index;

@@ -5,20 +5,20 @@
 #include <string.h>
 
 typedef struct {
-    PFAFF__LIST(pfaff__spot) joints; /* those off its centre */
-    pfaff__spot axle;
+    PFAFF__LIST(pfaff__triple) joints; /* those off its centre */
+    pfaff__triple axle;
     bool is_wheel;
 } fittings;
 
-static pfaff__spot unit_along(size_t axis)
+static pfaff__triple unit_along(size_t axis)
 {
-    pfaff__spot unit = {0};
+    pfaff__triple unit = {0};
     unit.x[axis] = PFAFF__ONE;
     return unit;
 }
 
-static pfaff__spot point_of(pfaff__studio *it, const pfaff__pose *pose, pfaff__node length,
-                            pfaff__spot direction)
+static pfaff__triple point_of(pfaff__studio *it, const pfaff__pose *pose, pfaff__node length,
+                              pfaff__triple direction)
 {
     return pfaff__spot_along(it->g, pfaff__spot_of(pose->at), length,
                              pfaff__spot_turned(it->g, pose, direction));
@@ -33,7 +33,7 @@ static void draw_joint(pfaff__studio *it, const pfaff__joint_record *record, fit
         wheel->is_wheel = pfaff__dot(it->g, wheel->axle.x, wheel->axle.x, 3) != PFAFF__ZERO;
         return;
     }
-    pfaff__spot at[2];
+    pfaff__triple at[2];
     for (size_t k = 0; k < 2; k++) {
         at[k] = point_of(it, &j->end[k].now, PFAFF__ONE, pfaff__spot_of(j->end[k].point));
         if (record->solid[k] == SIZE_MAX)
@@ -43,9 +43,9 @@ static void draw_joint(pfaff__studio *it, const pfaff__joint_record *record, fit
     }
     size_t fixed = record->solid[0] == SIZE_MAX ? 0 : 1;
     if (j->kind == JOINT_SLIDER) {
-        pfaff__spot along = pfaff__spot_turned(it->g, &j->end[fixed].now, pfaff__spot_of(j->end[fixed].axis));
+        pfaff__triple along = pfaff__spot_turned(it->g, &j->end[fixed].now, pfaff__spot_of(j->end[fixed].axis));
         pfaff__add_figure(it, SHAPE_GUIDE,
-                          (pfaff__spot[]){at[fixed], pfaff__spot_along(it->g, at[fixed], PFAFF__ONE, along)},
+                          (pfaff__triple[]){at[fixed], pfaff__spot_along(it->g, at[fixed], PFAFF__ONE, along)},
                           2);
         return;
     }
@@ -76,7 +76,8 @@ static void draw_like_inertia(pfaff__studio *it, const pfaff__pose *pose, const 
         }
     }
     if (equal > 1) {
-        pfaff__add_round(it, SHAPE_SPHERE, pose, pfaff__number(it->g, sqrt(2.5 * moment[0])), (pfaff__spot){0});
+        pfaff__add_round(it, SHAPE_SPHERE, pose, pfaff__number(it->g, sqrt(2.5 * moment[0])),
+                         (pfaff__triple){0});
         return;
     }
     if (equal)
@@ -90,7 +91,7 @@ static void draw_like_inertia(pfaff__studio *it, const pfaff__pose *pose, const 
                       is_disk ? SHAPE_DISK
                       : equal ? SHAPE_CYLINDER
                               : SHAPE_BOX,
-                      (pfaff__spot[]){pfaff__spot_of(pose->at)}, 1);
+                      (pfaff__triple[]){pfaff__spot_of(pose->at)}, 1);
     for (size_t k = 1; k <= (is_disk ? 2 : 3); k++) {
         size_t i = (axis + k) % 3;
         pfaff__add_spot(it, point_of(it, pose, pfaff__number(it->g, half[i]), unit_along(i)));
@@ -101,7 +102,7 @@ static void draw_like_inertia(pfaff__studio *it, const pfaff__pose *pose, const 
 static void draw_links(pfaff__studio *it, const pfaff__pose *pose, const fittings *fitted, double moment)
 {
     pfaff__graph *g = it->g;
-    pfaff__spot centre = pfaff__spot_of(pose->at);
+    pfaff__triple centre = pfaff__spot_of(pose->at);
     bool is_flat = it->p->dimensions == 2;
     if (fitted->joints.count) {
         pfaff__add_figure(it, SHAPE_LINK, &centre, 1);
@@ -120,10 +121,10 @@ static void draw_solid(pfaff__studio *it, const pfaff__solid *solid, const fitti
 {
     const pfaff__outline *outline = &solid->outline;
     const pfaff__pose *pose = &solid->now;
-    pfaff__spot centre = pfaff__spot_of(pose->at);
+    pfaff__triple centre = pfaff__spot_of(pose->at);
     if (outline->is_plane) {
-        pfaff__spot normal = pfaff__spot_along(it->g, centre, PFAFF__ONE, pfaff__spot_of(outline->normal));
-        pfaff__add_figure(it, SHAPE_PLANE, (pfaff__spot[]){centre, normal}, 2);
+        pfaff__triple normal = pfaff__spot_along(it->g, centre, PFAFF__ONE, pfaff__spot_of(outline->normal));
+        pfaff__add_figure(it, SHAPE_PLANE, (pfaff__triple[]){centre, normal}, 2);
         return;
     }
     bool turns = pose->rotation || pose->angle != PFAFF__ZERO, is_round = outline->radius != PFAFF__ZERO;

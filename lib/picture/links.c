@@ -22,7 +22,7 @@ static bool find_pivot(const pfaff__wrench w[TRIALS], double pivot[3])
         apart[i] = w[1].at[i] - (pivot[i] = w[0].at[i]);
     cross(w[0].force, w[1].force, normal);
     cross(apart, w[1].force, swept);
-    add_to(pivot, dot(swept, normal, 3) / dot(normal, normal, 3), w[0].force, 3);
+    add_to(pivot, pfaff__inner(swept, normal, 3) / pfaff__inner(normal, normal, 3), w[0].force, 3);
     for (size_t i = 0; i < 3; i++)
         pivot[i] = fabs(pivot[i]) < 1e-13 ? 0 : pivot[i];
     return points_at(&w[1], pivot) && points_at(&w[2], pivot);
@@ -61,7 +61,7 @@ static pfaff__wrench *try_places(pfaff__studio *it)
     return found;
 }
 
-static pfaff__spot centre_of(const pfaff__studio *it, const pfaff__arrow *arrow)
+static pfaff__triple centre_of(const pfaff__studio *it, const pfaff__arrow *arrow)
 {
     return pfaff__spot_of(it->bearers.at[arrow->carrier->bearer].pose.at);
 }
@@ -73,7 +73,8 @@ static void add_pair(pfaff__studio *it, const pfaff__arrow *arrows, const pfaff_
         is_rod &= points_at(&found[trial], found[TRIALS + trial].at) &&
                   points_at(&found[TRIALS + trial], found[trial].at);
     if (is_rod)
-        pfaff__add_figure(it, SHAPE_ROD, (pfaff__spot[]){centre_of(it, arrows), centre_of(it, arrows + 1)}, 2);
+        pfaff__add_figure(it, SHAPE_ROD, (pfaff__triple[]){centre_of(it, arrows), centre_of(it, arrows + 1)},
+                          2);
 }
 
 static void add_single(pfaff__studio *it, const pfaff__arrow *arrow, const pfaff__wrench *found)
@@ -81,7 +82,7 @@ static void add_single(pfaff__studio *it, const pfaff__arrow *arrow, const pfaff
     double pivot[3];
     if (!find_pivot(found, pivot))
         return;
-    pfaff__spot ends[2] = {[1] = centre_of(it, arrow)};
+    pfaff__triple ends[2] = {[1] = centre_of(it, arrow)};
     for (size_t i = 0; i < 3; i++)
         ends[0].x[i] = pfaff__number(it->g, pivot[i]);
     pfaff__add_figure(it, SHAPE_ROD, ends, 2);

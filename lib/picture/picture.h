@@ -142,7 +142,7 @@ typedef struct {
     pfaff__job job;
     pfaff__heap *heap; /* the job's */
     pfaff__graph graph, *g;
-    PFAFF__LIST(pfaff__spot) points;
+    PFAFF__LIST(pfaff__triple) points;
     PFAFF__LIST(pfaff__bearer) bearers;
     bool has_drawn_shapes; /* the model draws moving things itself, so that none are guessed */
 } pfaff__studio;
@@ -151,22 +151,22 @@ typedef struct {
 pfaff__tracing pfaff__tracing_of(pfaff__studio *it, pfaff__heap *heap, const pfaff__node *nodes, size_t count);
 const double *pfaff__run_tracing(const pfaff_picture *p, const pfaff__tracing *tracing);
 /* a + factor b */
-pfaff__spot pfaff__spot_along(pfaff__graph *g, pfaff__spot a, pfaff__node factor, pfaff__spot b);
+pfaff__triple pfaff__spot_along(pfaff__graph *g, pfaff__triple a, pfaff__node factor, pfaff__triple b);
 /* A direction, from a pose's axes to space. */
-pfaff__spot pfaff__spot_turned(pfaff__graph *g, const pfaff__pose *pose, pfaff__spot v);
+pfaff__triple pfaff__spot_turned(pfaff__graph *g, const pfaff__pose *pose, pfaff__triple v);
 
-static inline pfaff__spot pfaff__spot_of(const pfaff__node x[3])
+static inline pfaff__triple pfaff__spot_of(const pfaff__node x[3])
 {
-    return (pfaff__spot){{x[0], x[1], x[2]}};
+    return (pfaff__triple){{x[0], x[1], x[2]}};
 }
 
 /* scene.c */
 void pfaff__begin_figure(pfaff__studio *it, pfaff__shape_kind kind);
-void pfaff__add_spot(pfaff__studio *it, pfaff__spot spot);
-void pfaff__add_figure(pfaff__studio *it, pfaff__shape_kind kind, const pfaff__spot *spots, size_t count);
+void pfaff__add_spot(pfaff__studio *it, pfaff__triple spot);
+void pfaff__add_figure(pfaff__studio *it, pfaff__shape_kind kind, const pfaff__triple *spots, size_t count);
 /* A disk about an axis in the pose's own axes, or about z if that is zero; or a sphere. */
 void pfaff__add_round(pfaff__studio *it, pfaff__shape_kind kind, const pfaff__pose *pose, pfaff__node radius,
-                      pfaff__spot axis);
+                      pfaff__triple axis);
 void pfaff__gather_scene(pfaff__studio *it);
 void pfaff__finish_scene(pfaff__studio *it);
 

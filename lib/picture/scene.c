@@ -10,21 +10,15 @@ void pfaff__begin_figure(pfaff__studio *it, pfaff__shape_kind kind)
     PFAFF__PUSH(&it->p->heap, it->p->figures, (pfaff__figure){.kind = kind, .first = it->points.count});
 }
 
-static bool is_still(const pfaff__studio *it, pfaff__spot spot)
-{
-    return pfaff__is_fixed(it->g, spot.x[0]) && pfaff__is_fixed(it->g, spot.x[1]) &&
-           pfaff__is_fixed(it->g, spot.x[2]);
-}
-
-void pfaff__add_spot(pfaff__studio *it, pfaff__spot spot)
+void pfaff__add_spot(pfaff__studio *it, pfaff__triple spot)
 {
     pfaff__figure *figure = &it->p->figures.at[it->p->figures.count - 1];
     PFAFF__PUSH(it->heap, it->points, spot);
     figure->count++;
-    figure->moves |= !is_still(it, spot);
+    figure->moves |= !pfaff__all_fixed(it->g, spot.x, 3);
 }
 
-void pfaff__add_figure(pfaff__studio *it, pfaff__shape_kind kind, const pfaff__spot *spots, size_t count)
+void pfaff__add_figure(pfaff__studio *it, pfaff__shape_kind kind, const pfaff__triple *spots, size_t count)
 {
     pfaff__begin_figure(it, kind);
     for (size_t i = 0; i < count; i++)
@@ -32,7 +26,7 @@ void pfaff__add_figure(pfaff__studio *it, pfaff__shape_kind kind, const pfaff__s
 }
 
 void pfaff__add_round(pfaff__studio *it, pfaff__shape_kind kind, const pfaff__pose *pose, pfaff__node radius,
-                      pfaff__spot axis)
+                      pfaff__triple axis)
 {
     pfaff__graph *g = it->g;
     pfaff__node frame[9] = {[0] = PFAFF__ONE, [4] = PFAFF__ONE, [8] = PFAFF__ONE};
@@ -40,13 +34,14 @@ void pfaff__add_round(pfaff__studio *it, pfaff__shape_kind kind, const pfaff__po
         pfaff__normalize(g, axis.x, 3);
         pfaff__quaternion_matrix(g, pfaff__quaternion_between(g, frame + 6, axis.x), true, frame);
     }
-    pfaff__spot centre = pfaff__spot_of(pose->at);
+    pfaff__triple centre = pfaff__spot_of(pose->at);
     size_t axes = kind == SHAPE_SPHERE ? 3 : 2;
     if (it->p->dimensions == 2 || (kind == SHAPE_SPHERE && !pose->rotation && pose->angle == PFAFF__ZERO))
         axes = 1;
     pfaff__add_figure(it, it->p->dimensions == 2 ? SHAPE_DISK : kind, &centre, 1);
     for (size_t k = 0; k < axes; k++) {
-        pfaff__spot spoke = pfaff__spot_turned(g, pose, (pfaff__spot){{frame[k], frame[3 + k], frame[6 + k]}});
+        pfaff__triple spoke =
+            pfaff__spot_turned(g, pose, (pfaff__triple){{frame[k], frame[3 + k], frame[6 + k]}});
         pfaff__add_spot(it, pfaff__spot_along(g, centre, radius, spoke));
     }
     /* One that does not turn has no spokes. */
@@ -74,7 +69,7 @@ static void add_curve(pfaff__studio *it, const pfaff__drawing *d)
     for (size_t k = 0; k <= pieces; k++) {
         double share = (double)k / (double)pieces;
         place.value = pfaff__add(g, pfaff__scale(g, 1 - share, d->from), pfaff__scale(g, share, d->to));
-        pfaff__spot spot;
+        pfaff__triple spot;
         for (size_t i = 0; i < 3; i++)
             spot.x[i] = pfaff__rewrite(g, &rewriter, d->points.at[0].x[i]);
         pfaff__add_spot(it, spot);
@@ -102,7 +97,8 @@ static void add_drawing(pfaff__studio *it, const pfaff__drawing *d)
     figure->colour = d->colour;
     it->has_drawn_shapes |=
         figure->moves && d->kind != SHAPE_POINT && d->kind != SHAPE_SPRING && d->kind <= SHAPE_SPHERE;
-    if (it->s->bodies.count == 0 && !is_still(it, d->points.at[0]) && (is_round || d->kind == SHAPE_POINT))
+    if (it->s->bodies.count == 0 && !pfaff__all_fixed(it->g, d->points.at[0].x, 3) &&
+        (is_round || d->kind == SHAPE_POINT))
         PFAFF__PUSH(it->heap, it->bearers,
                     (pfaff__bearer){pose, d->radius, d->rotation || d->angle != PFAFF__NONE});
 }
@@ -133,7 +129,7 @@ static void guess_points(pfaff__studio *it)
         it->p->dimensions = z == PFAFF__NONE ? it->p->dimensions : 3;
         PFAFF__PUSH(it->heap, it->bearers, point);
         if (!it->has_drawn_shapes)
-            pfaff__add_figure(it, SHAPE_POINT, (pfaff__spot[]){pfaff__spot_of(point.pose.at)}, 1);
+            pfaff__add_figure(it, SHAPE_POINT, (pfaff__triple[]){pfaff__spot_of(point.pose.at)}, 1);
     }
 }
 
@@ -167,7 +163,7 @@ static void add_trails(pfaff__studio *it)
     }
     size_t count = it->bearers.count;
     for (size_t i = count > MOST_TRAILS ? count - 1 : 0; i < count; i++)
-        pfaff__add_figure(it, SHAPE_TRAIL, (pfaff__spot[]){pfaff__spot_of(it->bearers.at[i].pose.at)}, 1);
+        pfaff__add_figure(it, SHAPE_TRAIL, (pfaff__triple[]){pfaff__spot_of(it->bearers.at[i].pose.at)}, 1);
 }
 
 void pfaff__gather_scene(pfaff__studio *it)
@@ -190,8 +186,8 @@ static void add_pivots(pfaff__studio *it)
     for (size_t i = 0, count = it->p->figures.count; i < count; i++) {
         pfaff__figure f = it->p->figures.at[i];
         for (size_t k = 0; f.moves && (f.kind == SHAPE_ROD || f.kind == SHAPE_SPRING) && k < f.count; k++) {
-            pfaff__spot end = it->points.at[f.first + k];
-            if (is_still(it, end))
+            pfaff__triple end = it->points.at[f.first + k];
+            if (pfaff__all_fixed(it->g, end.x, 3))
                 pfaff__add_figure(it, SHAPE_PIN, &end, 1);
         }
     }

@@ -31,18 +31,16 @@ const double *pfaff__run_tracing(const pfaff_picture *p, const pfaff__tracing *t
     return tracing->out;
 }
 
-pfaff__spot pfaff__spot_along(pfaff__graph *g, pfaff__spot a, pfaff__node factor, pfaff__spot b)
+pfaff__triple pfaff__spot_along(pfaff__graph *g, pfaff__triple a, pfaff__node factor, pfaff__triple b)
 {
     for (size_t i = 0; i < 3; i++)
         a.x[i] = pfaff__add(g, a.x[i], pfaff__mul(g, factor, b.x[i]));
     return a;
 }
 
-pfaff__spot pfaff__spot_turned(pfaff__graph *g, const pfaff__pose *pose, pfaff__spot v)
+pfaff__triple pfaff__spot_turned(pfaff__graph *g, const pfaff__pose *pose, pfaff__triple v)
 {
-    pfaff__spot turned;
-    const pfaff__rotation *rotation =
-        pose->rotation ? pose->rotation : pfaff__rotation_about(g, g->heap, 2, pose->angle);
-    pfaff__matrix_product(g, rotation->matrix, v.x, 3, 3, 1, turned.x);
+    pfaff__triple turned;
+    pfaff__matrix_product(g, pfaff__rotation_of(g, g->heap, pose)->matrix, v.x, 3, 3, 1, turned.x);
     return turned;
 }

@@ -2,20 +2,11 @@
 #ifndef PFAFF_PICTURE_VECTOR_H
 #define PFAFF_PICTURE_VECTOR_H
 
-#include <math.h>
-#include <stddef.h>
-
-static inline double dot(const double *a, const double *b, size_t count)
-{
-    double sum = 0;
-    for (size_t i = 0; i < count; i++)
-        sum += a[i] * b[i];
-    return sum;
-}
+#include "base/number.h"
 
 static inline double length_of(const double *a, size_t count)
 {
-    return sqrt(dot(a, a, count));
+    return sqrt(pfaff__inner(a, a, count));
 }
 
 static inline void add_to(double *a, double factor, const double *b, size_t count)

@@ -17,10 +17,10 @@ typedef struct {
 /* The unknowns before `first` keep their values. */
 static void meet(solution *s, const double a[6], double b, size_t first)
 {
-    double fresh[6] = {0}, miss = b - dot(a, s->x, 6);
+    double fresh[6] = {0}, miss = b - pfaff__inner(a, s->x, 6);
     memcpy(fresh + first, a + first, (6 - first) * sizeof *a);
     for (size_t k = 0; k < s->rank; k++)
-        add_to(fresh, -dot(fresh, s->basis[k], 6), s->basis[k], 6);
+        add_to(fresh, -pfaff__inner(fresh, s->basis[k], 6), s->basis[k], 6);
     double length = length_of(fresh, 6), size = length_of(a, 6);
     if (s->rank == 6 || !(length > NEGLIGIBLE * size)) {
         s->is_contradictory |= !(fabs(miss) <= 10 * NEGLIGIBLE * (fabs(b) + size * length_of(s->x, 6)));
@@ -128,7 +128,7 @@ static void slide_along_line(const pfaff_picture *p, const double *centre, doubl
     for (size_t i = 0; i < 3; i++)
         arm[i] = w->at[i] - centre[i];
     if (radius > 0) {
-        add_to(w->at, -sqrt(fmax(0, radius * radius - dot(arm, arm, 3))), unit, 3);
+        add_to(w->at, -sqrt(fmax(0, radius * radius - pfaff__inner(arm, arm, 3))), unit, 3);
         return;
     }
     for (size_t k = 0; k < p->corners && length_of(arm, 3) > NEGLIGIBLE * p->size; k++) {
@@ -136,8 +136,8 @@ static void slide_along_line(const pfaff_picture *p, const double *centre, doubl
         for (size_t i = 0; i < 3; i++)
             apart[i] = p->scene.out[3 * (size_t)p->corner[k] + i] - w->at[i];
         cross(apart, unit, off);
-        if (length_of(off, 3) <= NEGLIGIBLE * p->size && fabs(dot(apart, unit, 3)) < fabs(best))
-            best = dot(apart, unit, 3);
+        if (length_of(off, 3) <= NEGLIGIBLE * p->size && fabs(pfaff__inner(apart, unit, 3)) < fabs(best))
+            best = pfaff__inner(apart, unit, 3);
     }
     if (isfinite(best))
         add_to(w->at, best, unit, 3);

@@ -43,15 +43,6 @@ void pfaff__add_body(pfaff_system *s, const pfaff__body *body)
     PFAFF__PUSH(&s->heap, s->bodies, b);
 }
 
-static bool all_fixed(const pfaff__graph *g, const pfaff__node *nodes, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (!pfaff__is_fixed(g, nodes[i]))
-            return false;
-    }
-    return true;
-}
-
 typedef struct {
     pfaff__graph *g;
     pfaff__loads *on_positions, *on_velocities;
@@ -114,7 +105,7 @@ static void choose_frame(pfaff__graph *g, const pfaff__body *b, pfaff__node spin
 static pfaff__node rotate(expansion *x, const pfaff__body *b)
 {
     pfaff__graph *g = x->g;
-    bool by_forces = b->rotation->exact && all_fixed(g, b->inertia, 9);
+    bool by_forces = b->rotation->exact && pfaff__all_fixed(g, b->inertia, 9);
     pfaff__node spin[3], frame_spin[3], momentum[3], gyroscopic[3];
     choose_frame(g, b, spin, frame_spin);
     pfaff__matrix_product(g, b->inertia, spin, 3, 3, 1, momentum);

@@ -13,7 +13,7 @@ typedef struct {
 
 static const pfaff__rotation *rotation_of(pfaff_system *s, const pfaff__pose *pose)
 {
-    return pose->rotation ? pose->rotation : pfaff__rotation_about(&s->graph, &s->job.scratch, 2, pose->angle);
+    return pfaff__rotation_of(&s->graph, &s->job.scratch, pose);
 }
 
 void pfaff__to_space(pfaff_system *s, const pfaff__pose *pose, bool is_point, const pfaff__node v[3],

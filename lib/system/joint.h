@@ -15,6 +15,12 @@ typedef struct {
     const pfaff__rotation *rotation; /* exact; or NULL */
 } pfaff__pose;
 
+static inline const pfaff__rotation *pfaff__rotation_of(pfaff__graph *g, pfaff__heap *heap,
+                                                        const pfaff__pose *pose)
+{
+    return pose->rotation ? pose->rotation : pfaff__rotation_about(g, heap, 2, pose->angle);
+}
+
 typedef enum { JOINT_PIN, JOINT_BALL, JOINT_SLIDER, JOINT_WELD, JOINT_ROLLING } pfaff__joint_kind;
 
 typedef struct {

@@ -79,7 +79,6 @@ class Constraint(NamedTuple):
     kind: ConstraintKind
     rows: int
     is_drive: bool
-    has_friction: bool
 
 
 class Draft:
@@ -181,7 +180,6 @@ def _constraint(handle: int) -> Constraint:
         ConstraintKind(lib.constraint_kind_of(handle)),
         lib.constraint_rows(handle),
         bool(lib.constraint_is_drive(handle)),
-        bool(lib.constraint_has_friction(handle)),
     )
 
 
