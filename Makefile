@@ -14,7 +14,9 @@ SONAME := libpfaff.so.1
 # Expanded late, since `make setup` may only just have installed them.
 LAPACK_CFLAGS ?= $(shell pkg-config --cflags lapacke openblas)
 LAPACK_LIBS ?= $(shell pkg-config --libs lapacke openblas)
-LIBS = $(LAPACK_LIBS) -lm -pthread
+UTF8PROC_CFLAGS ?= $(shell pkg-config --cflags libutf8proc)
+UTF8PROC_LIBS ?= $(shell pkg-config --libs libutf8proc)
+LIBS = $(LAPACK_LIBS) $(UTF8PROC_LIBS) -lm -pthread
 
 # Pages carry this plotting library, and its licence. Debian has them in libjs-dygraphs.
 DYGRAPHS ?= /usr/share/javascript/dygraphs/dygraph.min.js
@@ -52,7 +54,7 @@ AFTER_SETUP := $(filter setup,$(MAKECMDGOALS))
 
 $(BUILD)/lib/%.o: lib/%.c | $(AFTER_SETUP)
 	@mkdir -p $(@D)
-	$(COMPILE) $(WARNINGS) -Ilib $(LAPACK_CFLAGS) -fPIC -fvisibility=hidden -c $< -o $@
+	$(COMPILE) $(WARNINGS) -Ilib $(LAPACK_CFLAGS) $(UTF8PROC_CFLAGS) -fPIC -fvisibility=hidden -c $< -o $@
 
 WEB := lib/picture/web
 SCRIPTS := $(addprefix $(WEB)/,data.js camera.js flat.js solid.js stage.js plots.js player.js)

@@ -23,7 +23,7 @@ extern "C" {
 #endif
 
 /** The release that this header belongs to; pfaff_version() gives that of the library. */
-#define PFAFF_VERSION "0.1.0"
+#define PFAFF_VERSION "1.0.0"
 
 /** Marks what the shared library exports. */
 #if defined(__GNUC__)
@@ -86,6 +86,10 @@ typedef enum pfaff_quantity {
     PFAFF_IMPULSES = 16,          /**< `impulse(c)`: what each row gave in the events at hand; else 0. */
 } pfaff_quantity;
 
+/** Takes the next @p length bytes of what is being written, which last until it returns. Any status but
+ * ::PFAFF_OK ends the writing, with that status. */
+typedef pfaff_status (*pfaff_write_fn)(void *user, const char *bytes, size_t length);
+
 /** @return The library's release, such as "1.2.0". */
 PFAFF_API const char *pfaff_version(void);
 
@@ -126,15 +130,24 @@ typedef pfaff_status (*pfaff_file_source_fn)(void *user, const char *path, const
 /** Called during long work, with the time reached or NaN while building. Anything but ::PFAFF_OK cancels. */
 typedef pfaff_status (*pfaff_monitor_fn)(void *user, double t);
 
-/** Bounds on what a model may ask for. */
+/** Bounds on what a model or a call may ask for. A refusal gives the limit's name, which is its word here in
+ * lower case. Later releases may add more, and may raise the defaults. */
 typedef enum pfaff_limit {
-    PFAFF_LIMIT_TEXT = 0,    /**< Bytes in a model's text; 64 MiB. */
+    PFAFF_LIMIT_TEXT = 0,    /**< Bytes in a model or a CSV file; 64 MiB. */
     PFAFF_LIMIT_NESTING = 1, /**< Depth of brackets, calls and loops; 200. Each level uses stack. */
     PFAFF_LIMIT_RANGE = 2,   /**< Members of a range; 10 million. */
     PFAFF_LIMIT_GRAPH = 3,   /**< Operations in the derived equations; 50 million. */
     PFAFF_LIMIT_WORK = 4,    /**< Terms read, counting each pass of a loop or a function; 200 million. */
     PFAFF_LIMIT_MEMORY = 5,  /**< Bytes that one handle or one call may hold; 4 GiB. */
+    PFAFF_LIMIT_EVENTS = 6,  /**< Events in one call that moves a run; 100 million. */
+    PFAFF_LIMIT_ROWS = 7,    /**< Rows, or members of an ensemble, from one call; 100 million. */
 } pfaff_limit;
+
+/**
+ * @param limit A limit.
+ * @return Its name, such as "nesting"; or NULL past the last one.
+ */
+PFAFF_API const char *pfaff_limit_name(pfaff_limit limit);
 
 /**
  * @brief Create a context with the default settings.
@@ -170,6 +183,13 @@ PFAFF_API void pfaff_context_free(pfaff_context *context);
  * @return A status.
  */
 PFAFF_API pfaff_status pfaff_context_set_limit(pfaff_context *context, pfaff_limit limit, size_t value);
+
+/**
+ * @param context A context, or NULL for the defaults.
+ * @param limit   Which one.
+ * @return Its value, or 0 if there is no such limit.
+ */
+PFAFF_API size_t pfaff_context_limit(const pfaff_context *context, pfaff_limit limit);
 
 /**
  * @brief Have the host approve each file before it is opened.
@@ -570,11 +590,11 @@ PFAFF_API pfaff_status pfaff_system_add_signal(pfaff_system *system, const char 
 
 /** How a constraint depends on the velocities. One with rows of several kinds has the last of them here. */
 typedef enum pfaff_constraint_kind {
-    PFAFF_NO_CONSTRAINT = 0, /**< The handle is NULL. */
-    PFAFF_HOLONOMIC = 1,     /**< Not at all. */
-    PFAFF_PFAFFIAN = 2,      /**< Linearly. */
-    PFAFF_CHETAEV = 3,       /**< In some other way. */
-    PFAFF_MOTOR =
+    PFAFF_CONSTRAINT_NONE = 0,      /**< The handle is NULL. */
+    PFAFF_CONSTRAINT_HOLONOMIC = 1, /**< Not at all. */
+    PFAFF_CONSTRAINT_PFAFFIAN = 2,  /**< Linearly. */
+    PFAFF_CONSTRAINT_CHETAEV = 3,   /**< In some other way. */
+    PFAFF_CONSTRAINT_MOTOR =
         4, /**< It constrains nothing: its multipliers keep a prescribed motion. Its rows count as off. */
 } pfaff_constraint_kind;
 
@@ -761,10 +781,10 @@ PFAFF_API pfaff_status pfaff_integrator_set_step(pfaff_integrator *run, double s
 /**
  * @brief Bound the work in a step of ::PFAFF_METHOD_MOREAU.
  * @param run    An integrator.
- * @param sweeps The most passes over the contacts; or 0 for the default, from 50 for a pile to 1,000 for a few.
+ * @param passes The most passes over the contacts; or 0 for the default, from 50 for a pile to 1,000 for a few.
  * @return A status.
  */
-PFAFF_API pfaff_status pfaff_integrator_set_sweeps(pfaff_integrator *run, size_t sweeps);
+PFAFF_API pfaff_status pfaff_integrator_set_passes(pfaff_integrator *run, size_t passes);
 
 /**
  * @brief Choose how drift is held down. After the start, a change may generate code again.
@@ -991,7 +1011,7 @@ typedef enum pfaff_statistic {
     PFAFF_STAT_RANK = 7,             /**< The number of independent rows among those that hold now. */
     PFAFF_STAT_HOLDING = 8,    /**< The number of rows that hold now; in time-stepping, the two-sided ones. */
     PFAFF_STAT_EVENTS = 9,     /**< Events so far. */
-    PFAFF_STAT_UNSETTLED = 10, /**< Steps of time-stepping that used up their sweeps. */
+    PFAFF_STAT_UNSETTLED = 10, /**< Steps of time-stepping that used up their passes. */
     PFAFF_STAT_IMPLICIT_STEPS = 11, /**< Steps taken by radau. */
     PFAFF_STAT_JACOBIANS = 12,      /**< Jacobians worked out for them. */
     PFAFF_STAT_STIFF_SINCE = 13,    /**< When stiffness was first seen to hold explicit steps down; or NaN. */
@@ -1434,37 +1454,40 @@ typedef struct pfaff_modes pfaff_modes;
 
 /** What the motion is that the modes are about. */
 typedef enum pfaff_steadiness {
-    PFAFF_UNSTEADY = 0, /**< None of the others. The eigenvalues are those of an instant, and prove nothing. */
-    PFAFF_AT_REST = 1,  /**< Nothing moves, and nothing will. */
-    PFAFF_STEADY = 2,   /**< Some coordinates advance at constant rates, and the others stay. */
-    PFAFF_TURNING = 3,  /**< It is steady as seen along axes that turn at a constant rate. */
-    PFAFF_FROZEN = 4,   /**< It is at rest only with the time and the drives held still. */
+    PFAFF_MOTION_UNSTEADY =
+        0, /**< None of the others. The eigenvalues are those of an instant, and prove nothing. */
+    PFAFF_MOTION_AT_REST = 1, /**< Nothing moves, and nothing will. */
+    PFAFF_MOTION_STEADY = 2,  /**< Some coordinates advance at constant rates, and the others stay. */
+    PFAFF_MOTION_TURNING = 3, /**< It is steady as seen along axes that turn at a constant rate. */
+    PFAFF_MOTION_FROZEN = 4,  /**< It is at rest only with the time and the drives held still. */
 } pfaff_steadiness;
 
 /** What the eigenvalues say. */
 typedef enum pfaff_stability {
-    PFAFF_UNDECIDED = 0, /**< Nothing, since the motion is not steady. */
-    PFAFF_UNSTABLE = 1,  /**< Some mode grows. */
-    PFAFF_NEUTRAL = 2,   /**< None grows, but some eigenvalues are zero: the system can stay or drift away. */
-    PFAFF_UNDAMPED = 3,  /**< Stable: some modes oscillate for ever, and the others decay. */
-    PFAFF_DAMPED = 4,    /**< Stable: every mode decays. */
+    PFAFF_STABILITY_UNDECIDED = 0, /**< Nothing, since the motion is not steady. */
+    PFAFF_STABILITY_UNSTABLE = 1,  /**< Some mode grows. */
+    PFAFF_STABILITY_NEUTRAL =
+        2, /**< None grows, but some eigenvalues are zero: the system can stay or drift away. */
+    PFAFF_STABILITY_UNDAMPED = 3, /**< Stable: some modes oscillate for ever, and the others decay. */
+    PFAFF_STABILITY_DAMPED = 4,   /**< Stable: every mode decays. */
 } pfaff_stability;
 
 /** The arrays of a linearization with d variables, p inputs and c columns. Modes are in the order of their
  * frequencies, and the conjugate of a complex one follows it. */
 typedef enum pfaff_modal_array {
-    PFAFF_EIGENVALUES = 0,    /**< d pairs of a real and an imaginary part; what rounding hides is zero. */
-    PFAFF_FREQUENCIES = 1,    /**< d moduli of those, in radians to the unit of time. */
-    PFAFF_DAMPING_RATIOS = 2, /**< d times minus the real part over the modulus; 0 for a zero eigenvalue. */
+    PFAFF_MODAL_EIGENVALUES = 0, /**< d pairs of a real and an imaginary part; what rounding hides is zero. */
+    PFAFF_MODAL_FREQUENCIES = 1, /**< d moduli of those, in radians to the unit of time. */
+    PFAFF_MODAL_DAMPING_RATIOS =
+        2, /**< d times minus the real part over the modulus; 0 for a zero eigenvalue. */
     /** For each mode, such a pair for every position, then every velocity, then every state. The largest
      * position or state is 1. The shapes of the zero eigenvalues together span the neutral directions. */
-    PFAFF_SHAPES = 3,
-    PFAFF_MATRIX_A = 4, /**< d by d. */
-    PFAFF_MATRIX_B = 5, /**< d by p. */
-    PFAFF_MATRIX_C = 6, /**< c by d. An entry is NaN where the column has no derivative. */
-    PFAFF_MATRIX_D = 7, /**< c by p, likewise. */
-    PFAFF_OPERATING_POINT =
-        8, /**< The c columns themselves; with ::PFAFF_FROZEN, they have the static loads. */
+    PFAFF_MODAL_SHAPES = 3,
+    PFAFF_MODAL_A = 4, /**< d by d. */
+    PFAFF_MODAL_B = 5, /**< d by p. */
+    PFAFF_MODAL_C = 6, /**< c by d. An entry is NaN where the column has no derivative. */
+    PFAFF_MODAL_D = 7, /**< c by p, likewise. */
+    PFAFF_MODAL_OPERATING_POINT =
+        8, /**< The c columns themselves; with ::PFAFF_MOTION_FROZEN, they have the static loads. */
 } pfaff_modal_array;
 
 /**
@@ -1480,16 +1503,16 @@ PFAFF_API pfaff_status pfaff_modes_create(pfaff_modes **modes, pfaff_integrator 
  *
  * The search for rest goes where the forces lead, with the time and the drives held still; contacts open and
  * close on the way. A state that is in balance already stays, stable or not. In the run, a drive goes on at its
- * speed, so that the static loads are only in ::PFAFF_OPERATING_POINT. The search for a steady motion keeps the
- * speeds that can stay, and the modes of the contacts.
+ * speed, so that the static loads are only in ::PFAFF_MODAL_OPERATING_POINT. The search for a steady motion
+ * keeps the speeds that can stay, and the modes of the contacts.
  *
  * @param modes  Receives the linearization there, or NULL on failure. It may itself be NULL.
  * @param run    An integrator. After a failure it is unchanged, and has the message.
- * @param sought ::PFAFF_AT_REST, or ::PFAFF_STEADY for any steady motion, rest included.
+ * @param sought ::PFAFF_MOTION_AT_REST, or ::PFAFF_MOTION_STEADY for any steady motion, rest included.
  * @return ::PFAFF_E_SEARCH if none was found, or another status.
  */
-PFAFF_API pfaff_status pfaff_equilibrium_find(pfaff_modes **modes, pfaff_integrator *run,
-                                              pfaff_steadiness sought);
+PFAFF_API pfaff_status pfaff_integrator_find_equilibrium(pfaff_modes **modes, pfaff_integrator *run,
+                                                         pfaff_steadiness sought);
 
 /**
  * @brief Free a linearization.
@@ -1505,13 +1528,13 @@ PFAFF_API const char *pfaff_modes_message(const pfaff_modes *modes);
 
 /**
  * @param modes A linearization.
- * @return What it is about; ::PFAFF_UNSTEADY for NULL.
+ * @return What it is about; ::PFAFF_MOTION_UNSTEADY for NULL.
  */
 PFAFF_API pfaff_steadiness pfaff_modes_steadiness(const pfaff_modes *modes);
 
 /**
  * @param modes A linearization.
- * @return What its eigenvalues say; ::PFAFF_UNDECIDED for NULL.
+ * @return What its eigenvalues say; ::PFAFF_STABILITY_UNDECIDED for NULL.
  */
 PFAFF_API pfaff_stability pfaff_modes_stability(const pfaff_modes *modes);
 
@@ -1525,17 +1548,17 @@ PFAFF_API const char *pfaff_modes_verdict(const pfaff_modes *modes);
  * @param modes A linearization.
  * @return What else its user should know, such as a contact at its edge: a line to each note, or nothing.
  */
-PFAFF_API const char *pfaff_modes_notes(const pfaff_modes *modes);
+PFAFF_API const char *pfaff_modes_warnings(const pfaff_modes *modes);
 
 /**
  * @param modes A linearization.
- * @param index From 0. There are as many variables as ::PFAFF_FREQUENCIES.
+ * @param index From 0. There are as many variables as ::PFAFF_MODAL_FREQUENCIES.
  * @return The name of that variable, or NULL past the last.
  */
 PFAFF_API const char *pfaff_modes_variable(const pfaff_modes *modes, size_t index);
 
 /**
- * @brief Find a column: its place in ::PFAFF_OPERATING_POINT, and its row of C and D.
+ * @brief Find a column: its place in ::PFAFF_MODAL_OPERATING_POINT, and its row of C and D.
  * @param modes  A linearization.
  * @param name   One of the names of ::PFAFF_COLUMNS, such as "lambda(rod)".
  * @param column Receives its index.
@@ -1780,6 +1803,13 @@ PFAFF_API pfaff_status pfaff_study_add_goal(pfaff_study *study, const char *name
 PFAFF_API pfaff_status pfaff_study_solve(pfaff_study *study, double until);
 
 /**
+ * @param study   A study.
+ * @param finding One of its arrays.
+ * @return How many numbers that has, with the unknowns, data and goals so far.
+ */
+PFAFF_API size_t pfaff_study_count(const pfaff_study *study, pfaff_finding finding);
+
+/**
  * @brief Read results of the last search.
  * @param study   A study.
  * @param finding The array.
@@ -1857,7 +1887,7 @@ PFAFF_API double pfaff_path_miss(const pfaff_path *path);
  * @param path A path.
  * @return How it was found, in a line.
  */
-PFAFF_API const char *pfaff_path_account(const pfaff_path *path);
+PFAFF_API const char *pfaff_path_description(const pfaff_path *path);
 
 /**
  * @param path A path.
@@ -1909,9 +1939,9 @@ typedef enum pfaff_geometry_list {
 
 /** What makes the other coordinates follow the shapes. */
 typedef enum pfaff_connection_kind {
-    PFAFF_BY_CONSTRAINTS = 0, /**< The constraints alone. */
-    PFAFF_BY_MOMENTUM = 1,    /**< The constraints, and momenta that stay zero. */
-    PFAFF_BY_DRAG = 2,        /**< The constraints, and the balance of drag. */
+    PFAFF_CONNECTION_CONSTRAINTS = 0, /**< The constraints alone. */
+    PFAFF_CONNECTION_MOMENTUM = 1,    /**< The constraints, and momenta that stay zero. */
+    PFAFF_CONNECTION_DRAG = 2,        /**< The constraints, and the balance of drag. */
 } pfaff_connection_kind;
 
 /**
@@ -2060,8 +2090,8 @@ PFAFF_API pfaff_status pfaff_geometry_steer(pfaff_path **path, pfaff_geometry *g
 
 /** The ways in which the car may go. */
 typedef enum pfaff_gears {
-    PFAFF_BOTH_GEARS = 0,  /**< Forward and in reverse: the car of Reeds and Shepp. */
-    PFAFF_FORWARD_ONLY = 1 /**< The car of Dubins. */
+    PFAFF_GEARS_BOTH = 0,   /**< Forward and in reverse: the car of Reeds and Shepp. */
+    PFAFF_GEARS_FORWARD = 1 /**< The car of Dubins. */
 } pfaff_gears;
 
 /**
@@ -2103,10 +2133,6 @@ typedef enum pfaff_notation {
     PFAFF_NOTATION_LATEX = 1  /**< For a LaTeX document that uses amsmath. */
 } pfaff_notation;
 
-/** Takes the next @p length bytes of a UTF-8 text, which last until it returns. Any status but ::PFAFF_OK ends
- * the writing. */
-typedef pfaff_status (*pfaff_text_fn)(void *user, const char *text, size_t length);
-
 /**
  * @brief Write Lagrange's equations with their multipliers, the constraints, and the rates of states.
  *
@@ -2119,7 +2145,7 @@ typedef pfaff_status (*pfaff_text_fn)(void *user, const char *text, size_t lengt
  * @return A status.
  */
 PFAFF_API pfaff_status pfaff_system_write_equations(const pfaff_system *system, pfaff_notation notation,
-                                                    pfaff_text_fn write, void *user, pfaff_context *context);
+                                                    pfaff_write_fn write, void *user, pfaff_context *context);
 
 /** @} */
 /** @defgroup export The model as C source
@@ -2142,7 +2168,7 @@ PFAFF_API pfaff_status pfaff_system_write_equations(const pfaff_system *system, 
  * @return A status; ::PFAFF_E_MODEL if something in the model cannot be exported, such as a callback.
  */
 PFAFF_API pfaff_status pfaff_integrator_export(pfaff_integrator *run, const char *prefix,
-                                               const char *header_name, pfaff_text_fn write, void *header_user,
+                                               const char *header_name, pfaff_write_fn write, void *header_user,
                                                void *source_user);
 
 /** @} */
@@ -2236,7 +2262,7 @@ PFAFF_API pfaff_status pfaff_picture_set_caption(pfaff_picture *picture, pfaff_c
  * @param user    Passed to @p write.
  * @return A status.
  */
-PFAFF_API pfaff_status pfaff_picture_write(pfaff_picture *picture, pfaff_text_fn write, void *user);
+PFAFF_API pfaff_status pfaff_picture_write(pfaff_picture *picture, pfaff_write_fn write, void *user);
 
 /** @} */
 

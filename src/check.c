@@ -9,7 +9,7 @@ enum { LONGEST_GROWTH = 1024 };
 typedef struct {
     exploration e;
     const simulation *s;
-    size_t coordinates, rows, drives, by_kind[PFAFF_MOTOR + 1];
+    size_t coordinates, rows, drives, by_kind[PFAFF_CONSTRAINT_MOTOR + 1];
     size_t holding, rank;
     double trait[PFAFF_TRAIT_GENERIC_START + 1];
     size_t growth[2][LONGEST_GROWTH], length[2]; /* generic, and at the start */
@@ -76,11 +76,13 @@ static void write_figures(const census *c)
 {
     printf("coordinates  %zu\n", c->coordinates);
     printf("constraints  %zu (%zu holonomic, %zu Pfaffian, %zu Chetaev)\n", c->rows,
-           c->by_kind[PFAFF_HOLONOMIC], c->by_kind[PFAFF_PFAFFIAN], c->by_kind[PFAFF_CHETAEV]);
+           c->by_kind[PFAFF_CONSTRAINT_HOLONOMIC], c->by_kind[PFAFF_CONSTRAINT_PFAFFIAN],
+           c->by_kind[PFAFF_CONSTRAINT_CHETAEV]);
     if (c->drives)
         printf("drives       %zu (what they move counts as free here)\n", c->drives);
-    if (c->by_kind[PFAFF_MOTOR])
-        printf("motors       %zu (they carry the load of as many prescribed rows)\n", c->by_kind[PFAFF_MOTOR]);
+    if (c->by_kind[PFAFF_CONSTRAINT_MOTOR])
+        printf("motors       %zu (they carry the load of as many prescribed rows)\n",
+               c->by_kind[PFAFF_CONSTRAINT_MOTOR]);
     if (c->holding < c->rows)
         printf("holding      %zu (the other rows are open, off or sliding at the start)\n", c->holding);
     printf("rank         %zu\n", c->rank);
@@ -180,7 +182,7 @@ static int take_census(census *c)
             pfaff_constraint_rows(constraint);
     }
     c->coordinates = pfaff_system_count(system, PFAFF_POSITIONS);
-    c->rows = pfaff_system_count(system, PFAFF_MULTIPLIERS) - c->by_kind[PFAFF_MOTOR] - c->drives;
+    c->rows = pfaff_system_count(system, PFAFF_MULTIPLIERS) - c->by_kind[PFAFF_CONSTRAINT_MOTOR] - c->drives;
     c->is_singular = c->runs && pfaff_integrator_statistic(c->s->run, PFAFF_STAT_SINGULAR) != 0;
     pfaff_status status = PFAFF_OK;
     for (pfaff_trait trait = 0; trait <= PFAFF_TRAIT_GENERIC_START && status == PFAFF_OK; trait++)

@@ -18,10 +18,10 @@ static void write_text(const linearized *l)
         size_t index;
         pfaff_system_find(l->system, name, &quantity, &index);
         if (quantity == PFAFF_TIME ||
-            (quantity == PFAFF_VELOCITIES && (motion == PFAFF_AT_REST || motion == PFAFF_FROZEN)))
+            (quantity == PFAFF_VELOCITIES && (motion == PFAFF_MOTION_AT_REST || motion == PFAFF_MOTION_FROZEN)))
             continue;
         write_padded(stdout, name, widest + 2);
-        printf("% .10g\n", l->arrays[PFAFF_OPERATING_POINT][i]);
+        printf("% .10g\n", l->arrays[PFAFF_MODAL_OPERATING_POINT][i]);
     }
 }
 
@@ -33,5 +33,5 @@ static void write_json(const linearized *l)
 
 int equilibrium_command(const arguments *a)
 {
-    return report_linearized(a, PFAFF_AT_REST, a->value[OPTION_JSON] ? write_json : write_text);
+    return report_linearized(a, PFAFF_MOTION_AT_REST, a->value[OPTION_JSON] ? write_json : write_text);
 }

@@ -51,7 +51,7 @@ static const char help[] =
     "  --method NAME      adaptive: auto (the default), taylor, rk8, radau (stiff models);\n"
     "                     fixed step: rk4, rattle (for long runs), moreau (many contacts)\n"
     "  --step H           the fixed step, or the longest adaptive one\n"
-    "  --sweeps N         the most passes over the contacts in a step of moreau\n"
+    "  --passes N         the most passes over the contacts in a step of moreau\n"
     "  --stabilize WAY    project (the default), baumgarte, both or none\n"
     "  --alpha A --beta B Baumgarte's gains (default: automatic)\n"
     "  --engine NAME      native (the default) or reference\n"
@@ -111,7 +111,7 @@ static const char help[] =
 #define OF_MODELS (TAKES(SET) | TAKES(HELP))
 #define OF_GEOMETRY (OF_MODELS | TAKES(FROM) | TAKES(JSON))
 #define OF_MOTIONS                                                                                            \
-    (OF_MODELS | TAKES(TOL) | TAKES(METHOD) | TAKES(STEP) | TAKES(SWEEPS) | TAKES(STABILIZE) | TAKES(ALPHA) | \
+    (OF_MODELS | TAKES(TOL) | TAKES(METHOD) | TAKES(STEP) | TAKES(PASSES) | TAKES(STABILIZE) | TAKES(ALPHA) | \
      TAKES(BETA) | TAKES(ENGINE) | TAKES(INPUTS))
 #define OF_RUNS                                                                                \
     (OF_MOTIONS | TAKES(UNTIL) | TAKES(EVERY) | TAKES(OUTPUT) | TAKES(EVENTS) | TAKES(STATS) | \

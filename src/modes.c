@@ -7,7 +7,7 @@ static const double turn = 6.283185307179586;
 
 static size_t size_of(const linearized *l)
 {
-    return pfaff_modes_count(l->modes, PFAFF_FREQUENCIES);
+    return pfaff_modes_count(l->modes, PFAFF_MODAL_FREQUENCIES);
 }
 
 /* Shapes have the positions, the velocities and the states. */
@@ -54,20 +54,21 @@ static void write_shape(const linearized *l, const double *shape)
 
 static void write_modes(const linearized *l, bool as_shapes)
 {
-    const double *eigenvalues = l->arrays[PFAFF_EIGENVALUES];
+    const double *eigenvalues = l->arrays[PFAFF_MODAL_EIGENVALUES];
     for (size_t i = 0, number = 0; i < size_of(l); i++) {
-        double re = eigenvalues[2 * i], im = eigenvalues[2 * i + 1], size = l->arrays[PFAFF_FREQUENCIES][i];
+        double re = eigenvalues[2 * i], im = eigenvalues[2 * i + 1],
+               size = l->arrays[PFAFF_MODAL_FREQUENCIES][i];
         if (im < 0 || size == 0)
             continue;
         printf("%4zu ", ++number);
         if (as_shapes) {
-            write_shape(l, l->arrays[PFAFF_SHAPES] + 2 * entry_count(l) * i);
+            write_shape(l, l->arrays[PFAFF_MODAL_SHAPES] + 2 * entry_count(l) * i);
             continue;
         }
         char text[64];
         (void)snprintf(text, sizeof text, im > 0 ? "% .10g ± %.10gi" : "% .10g", re, im);
         write_padded(stdout, text, 33);
-        printf(" %11.6g %11.6g %11.6g\n", size, size / turn, l->arrays[PFAFF_DAMPING_RATIOS][i]);
+        printf(" %11.6g %11.6g %11.6g\n", size, size / turn, l->arrays[PFAFF_MODAL_DAMPING_RATIOS][i]);
     }
 }
 
@@ -86,8 +87,8 @@ static void write_matrix(const linearized *l, const char *title, pfaff_modal_arr
     for (size_t j = 0; j < columns; j++) {
         printf(" ");
         write_padded(stdout,
-                     array == PFAFF_MATRIX_A ? pfaff_modes_variable(l->modes, j)
-                                             : pfaff_system_name(l->system, PFAFF_INPUTS, j),
+                     array == PFAFF_MODAL_A ? pfaff_modes_variable(l->modes, j)
+                                            : pfaff_system_name(l->system, PFAFF_INPUTS, j),
                      j + 1 < columns ? width : 0);
     }
     for (size_t i = 0; i < d; i++) {
@@ -102,7 +103,7 @@ static void write_matrix(const linearized *l, const char *title, pfaff_modal_arr
 static void write_text(const linearized *l)
 {
     size_t d = size_of(l), zeros = 0;
-    while (zeros < d && l->arrays[PFAFF_FREQUENCIES][zeros] == 0)
+    while (zeros < d && l->arrays[PFAFF_MODAL_FREQUENCIES][zeros] == 0)
         zeros++;
     write_verdict(l);
     if (zeros < d) {
@@ -116,8 +117,8 @@ static void write_text(const linearized *l)
     if (d > WIDEST_MATRIX) {
         printf("\nA and B have %zu rows; --json gives them.\n", d);
     } else if (d > 0) {
-        write_matrix(l, "A", PFAFF_MATRIX_A);
-        write_matrix(l, "B", PFAFF_MATRIX_B);
+        write_matrix(l, "A", PFAFF_MODAL_A);
+        write_matrix(l, "B", PFAFF_MODAL_B);
     }
 }
 
@@ -159,33 +160,33 @@ static void write_json(const linearized *l)
     size_t d = size_of(l), entries = entry_count(l), inputs = pfaff_system_count(l->system, PFAFF_INPUTS),
            columns = pfaff_system_count(l->system, PFAFF_COLUMNS);
     open_json_verdict(l);
-    write_rows("eigenvalues", l->arrays[PFAFF_EIGENVALUES], d, 2);
+    write_rows("eigenvalues", l->arrays[PFAFF_MODAL_EIGENVALUES], d, 2);
     printf(",\n \"frequencies\": ");
-    write_list(l->arrays[PFAFF_FREQUENCIES], d, 1);
+    write_list(l->arrays[PFAFF_MODAL_FREQUENCIES], d, 1);
     printf(",\n \"hertz\": ");
-    write_list(l->arrays[PFAFF_FREQUENCIES], d, 1 / turn);
+    write_list(l->arrays[PFAFF_MODAL_FREQUENCIES], d, 1 / turn);
     printf(",\n \"damping\": ");
-    write_list(l->arrays[PFAFF_DAMPING_RATIOS], d, 1);
+    write_list(l->arrays[PFAFF_MODAL_DAMPING_RATIOS], d, 1);
     printf(",\n \"shapes\": [");
     for (size_t i = 0; i < d * entries; i++) {
         printf(i % entries ? ", " : i ? ",\n  {" : "{");
         write_json_text(stdout, entry_name(l, i % entries));
         printf(": ");
-        write_list(l->arrays[PFAFF_SHAPES] + 2 * i, 2, 1);
+        write_list(l->arrays[PFAFF_MODAL_SHAPES] + 2 * i, 2, 1);
         printf((i + 1) % entries ? "" : "}");
     }
     printf("]");
     write_name_list(l, "variables", PFAFF_MODES);
     write_name_list(l, "inputs", PFAFF_INPUTS);
     write_name_list(l, "columns", PFAFF_COLUMNS);
-    write_rows("A", l->arrays[PFAFF_MATRIX_A], d, d);
-    write_rows("B", l->arrays[PFAFF_MATRIX_B], d, inputs);
-    write_rows("C", l->arrays[PFAFF_MATRIX_C], columns, d);
-    write_rows("D", l->arrays[PFAFF_MATRIX_D], columns, inputs);
+    write_rows("A", l->arrays[PFAFF_MODAL_A], d, d);
+    write_rows("B", l->arrays[PFAFF_MODAL_B], d, inputs);
+    write_rows("C", l->arrays[PFAFF_MODAL_C], columns, d);
+    write_rows("D", l->arrays[PFAFF_MODAL_D], columns, inputs);
     printf("}\n");
 }
 
 int modes_command(const arguments *a)
 {
-    return report_linearized(a, PFAFF_UNSTEADY, a->value[OPTION_JSON] ? write_json : write_text);
+    return report_linearized(a, PFAFF_MOTION_UNSTEADY, a->value[OPTION_JSON] ? write_json : write_text);
 }

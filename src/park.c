@@ -202,7 +202,7 @@ int park_command(const arguments *a)
     table out = {0};
     int status = read_route(&r, a);
     if (status == 0)
-        status = find_route(&r, a->value[OPTION_FORWARD_ONLY] ? PFAFF_FORWARD_ONLY : PFAFF_BOTH_GEARS);
+        status = find_route(&r, a->value[OPTION_FORWARD_ONLY] ? PFAFF_GEARS_FORWARD : PFAFF_GEARS_BOTH);
     if (status != 0 ||
         (status = open_table(&out, a->value[OPTION_OUTPUT] ? a->value[OPTION_OUTPUT] : "-")) != 0)
         return status;

@@ -98,7 +98,7 @@ static void write_closing_notes(const simulation *s)
     if (unsettled > 0)
         complain(
             0,
-            "note: %.0f of the %.0f steps used up their sweeps, so their forces are approximate; see --sweeps",
+            "note: %.0f of the %.0f steps used up their passes, so their forces are approximate; see --passes",
             unsettled, pfaff_integrator_statistic(s->run, PFAFF_STAT_STEPS));
 }
 

@@ -106,9 +106,9 @@ static int configure(simulation *s, const arguments *a)
     if ((s->is_moreau || is_rattle) && a->value[OPTION_STABILIZE])
         return complain(EXIT_BAD_INPUT, "%s holds its constraints in its own way, and takes no --stabilize",
                         a->value[OPTION_METHOD]);
-    double sweeps = s->number[OPTION_SWEEPS];
-    if (a->value[OPTION_SWEEPS] && (!s->is_moreau || sweeps > 1e9 || sweeps != (double)(size_t)sweeps))
-        return complain(EXIT_BAD_INPUT, "--sweeps takes a whole number up to 1e9, and needs '--method moreau'");
+    double passes = s->number[OPTION_PASSES];
+    if (a->value[OPTION_PASSES] && (!s->is_moreau || passes > 1e9 || passes != (double)(size_t)passes))
+        return complain(EXIT_BAD_INPUT, "--passes takes a whole number up to 1e9, and needs '--method moreau'");
     if (gains && way != PFAFF_STABILIZE_BAUMGARTE && way != PFAFF_STABILIZE_BOTH)
         return complain(EXIT_BAD_INPUT,
                         "--alpha and --beta need '--stabilize baumgarte' or '--stabilize both'");
@@ -123,7 +123,7 @@ static int configure(simulation *s, const arguments *a)
         pfaff_integrator_set_stabilization(s->run, (pfaff_stabilization)way) ||
         pfaff_integrator_set_gains(s->run, alpha, beta) ||
         pfaff_integrator_set_step(s->run, s->number[OPTION_STEP]) ||
-        pfaff_integrator_set_sweeps(s->run, (size_t)sweeps) ||
+        pfaff_integrator_set_passes(s->run, (size_t)passes) ||
         (a->value[OPTION_TOL] && pfaff_integrator_set_tolerance(s->run, s->number[OPTION_TOL])))
         return complain(EXIT_BAD_INPUT, "%s", pfaff_integrator_message(s->run));
     return 0;

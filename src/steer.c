@@ -17,8 +17,8 @@ static int write_json(const exploration *e, const pfaff_path *path)
     write_json_number(stdout, pfaff_path_miss(path));
     printf(", \"end\": ");
     write_json_values(e->coordinates, ends + pfaff_path_columns(path) + 1, n, 1);
-    printf(", \"account\": ");
-    write_json_text(stdout, pfaff_path_account(path));
+    printf(", \"description\": ");
+    write_json_text(stdout, pfaff_path_description(path));
     write_json_warnings(pfaff_path_warnings(path));
     printf("}\n");
     free(ends);
@@ -44,7 +44,7 @@ static int steer(const exploration *e, const arguments *a, const settings *to)
     if (a->value[OPTION_JSON] && !failure)
         failure = write_json(e, path);
     else if (!failure)
-        complain(0, "note: %s. Its length is %.9g, and it arrives to within %.1g", pfaff_path_account(path),
+        complain(0, "note: %s. Its length is %.9g, and it arrives to within %.1g", pfaff_path_description(path),
                  pfaff_path_length(path), pfaff_path_miss(path));
     complain_by_line("warning", pfaff_path_warnings(path));
     pfaff_path_free(path);

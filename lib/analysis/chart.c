@@ -80,7 +80,7 @@ void pfaff__choose_chart(pfaff__point *p)
     size_t rank = p->solver->active, found[2] = {0};
     bool is_holonomic = true;
     for (size_t k = 0; k < s->m; k++)
-        is_holonomic &= p->e->mode[k] != PFAFF_MODE_HOLDING || s->rows.at[k].kind == PFAFF_HOLONOMIC;
+        is_holonomic &= p->e->mode[k] != PFAFF_MODE_HOLDING || s->rows.at[k].kind == PFAFF_CONSTRAINT_HOLONOMIC;
     for (size_t level = 0; level < 2; level++) { /* the solver's rank stands, where it has one */
         while (found[level] < rank && eliminate_one(&x, level, level == 1 || is_holonomic ? 1e-14 : 1e-9))
             found[level]++;

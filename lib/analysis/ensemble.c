@@ -221,6 +221,9 @@ pfaff_status pfaff_ensemble_run(pfaff_ensemble *ensemble, double until, size_t f
         return pfaff__fail(&ensemble->message, PFAFF_E_ARGUMENT,
                            "an ensemble runs some of its %zu members to a finite time, for a receiver",
                            ensemble->members);
+    if (count > ensemble->host.limit[PFAFF_LIMIT_ROWS])
+        return pfaff__fail(&ensemble->message, PFAFF_E_LIMIT, "%zu members are past the 'rows' limit of %zu",
+                           count, ensemble->host.limit[PFAFF_LIMIT_ROWS]);
     if (isnan(until) && ensemble->model->system->until == PFAFF__NONE)
         return pfaff__fail(&ensemble->message, PFAFF_E_ARGUMENT,
                            "there is no end time, and the model has no 'until'");

@@ -145,7 +145,7 @@ bool pfaff__point_move(pfaff__point *p, const double *move)
     const pfaff_system *s = p->s;
     bool rolls = false;
     for (size_t k = 0; k < s->m; k++)
-        rolls |= p->e->mode[k] == PFAFF_MODE_HOLDING && s->rows.at[k].kind != PFAFF_HOLONOMIC;
+        rolls |= p->e->mode[k] == PFAFF_MODE_HOLDING && s->rows.at[k].kind != PFAFF_CONSTRAINT_HOLONOMIC;
     if (rolls && !roll_closely(p, move))
         return false;
     for (size_t i = 0; i < s->ny; i++)

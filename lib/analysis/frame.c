@@ -295,7 +295,7 @@ pfaff_steadiness pfaff__find_frame(pfaff__point *p, pfaff__message *reason)
     bool is_balanced = pfaff__point_misfit(p) <= tolerance_of(p);
     prospect found = is_balanced ? look_along(p) : LEAVES;
     if (found == SAME)
-        return is_moving ? PFAFF_STEADY : PFAFF_AT_REST;
+        return is_moving ? PFAFF_MOTION_STEADY : PFAFF_MOTION_AT_REST;
     if (is_balanced) {
         explain(p, found, is_moving, reason);
     } else {
@@ -304,10 +304,10 @@ pfaff_steadiness pfaff__find_frame(pfaff__point *p, pfaff__message *reason)
         pfaff__append_culprit(p, reason);
     }
     if ((pfaff__largest(p->y + n, n) > 0 || p->s->follows_time) && find_turning_frame(p, &is_tried))
-        return PFAFF_TURNING;
+        return PFAFF_MOTION_TURNING;
     if (!is_tried)
         pfaff__append(reason, " (there are too many coordinates to look for a frame that turns)");
     pfaff__frame_clear(p, &p->frame);
     p->misfit = 0;
-    return PFAFF_UNSTEADY;
+    return PFAFF_MOTION_UNSTEADY;
 }

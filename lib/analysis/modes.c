@@ -7,7 +7,7 @@ typedef struct {
     pfaff__point point;
     pfaff_integrator *run;
     pfaff_modes *modes;
-    pfaff_steadiness sought; /* PFAFF_UNSTEADY for no search */
+    pfaff_steadiness sought; /* PFAFF_MOTION_UNSTEADY for no search */
 } request;
 
 static void place(pfaff__point *p, pfaff_integrator *run)
@@ -30,7 +30,7 @@ static void approve_steady(pfaff__point *p, pfaff_modes *modes)
     if (!pfaff__point_survey(p))
         pfaff__point_fail(p);
     modes->steadiness = pfaff__find_frame(p, &modes->verdict);
-    if (modes->steadiness == PFAFF_UNSTEADY)
+    if (modes->steadiness == PFAFF_MOTION_UNSTEADY)
         pfaff__throw(&p->job, PFAFF_E_SEARCH,
                      "the contacts cannot keep their modes in the steady motion near the start; there %s",
                      modes->verdict.text);
@@ -44,19 +44,20 @@ static void work(void *argument)
     memset(p->run->followers, 0, sizeof p->run->followers);
     p->run->is_followed = false;
     pfaff__point_open(p);
-    if (r->sought != PFAFF_AT_REST && !pfaff__point_survey(p))
+    if (r->sought != PFAFF_MOTION_AT_REST && !pfaff__point_survey(p))
         pfaff__point_fail(p);
-    if (r->sought != PFAFF_UNSTEADY &&
-        !(r->sought == PFAFF_AT_REST ? pfaff__find_rest : pfaff__find_steady)(p, &modes->verdict))
+    if (r->sought != PFAFF_MOTION_UNSTEADY &&
+        !(r->sought == PFAFF_MOTION_AT_REST ? pfaff__find_rest : pfaff__find_steady)(p, &modes->verdict))
         pfaff__throw(&p->job, PFAFF_E_SEARCH, "%s", modes->verdict.text);
-    if (r->sought == PFAFF_STEADY)
+    if (r->sought == PFAFF_MOTION_STEADY)
         approve_steady(p, modes);
     else
-        modes->steadiness = r->sought == PFAFF_AT_REST ? pfaff__thaw(p) : pfaff__find_frame(p, &modes->verdict);
+        modes->steadiness =
+            r->sought == PFAFF_MOTION_AT_REST ? pfaff__thaw(p) : pfaff__find_frame(p, &modes->verdict);
     pfaff__fill_modes(p, modes);
-    if (r->sought == PFAFF_AT_REST) /* a failure must hit the copy first */
+    if (r->sought == PFAFF_MOTION_AT_REST) /* a failure must hit the copy first */
         place(p, p->run);
-    if (r->sought != PFAFF_UNSTEADY)
+    if (r->sought != PFAFF_MOTION_UNSTEADY)
         place(p, r->run);
 }
 
@@ -92,15 +93,17 @@ pfaff_status pfaff_modes_create(pfaff_modes **modes, pfaff_integrator *run)
         return run ? pfaff__fail(&run->message, PFAFF_E_ARGUMENT, "the place for the modes is NULL")
                    : PFAFF_E_ARGUMENT;
     *modes = NULL;
-    return run ? analyze(modes, run, PFAFF_UNSTEADY) : PFAFF_E_ARGUMENT;
+    return run ? analyze(modes, run, PFAFF_MOTION_UNSTEADY) : PFAFF_E_ARGUMENT;
 }
 
-pfaff_status pfaff_equilibrium_find(pfaff_modes **modes, pfaff_integrator *run, pfaff_steadiness sought)
+pfaff_status pfaff_integrator_find_equilibrium(pfaff_modes **modes, pfaff_integrator *run,
+                                               pfaff_steadiness sought)
 {
     if (modes)
         *modes = NULL;
-    if (run && sought != PFAFF_AT_REST && sought != PFAFF_STEADY)
-        return pfaff__fail(&run->message, PFAFF_E_ARGUMENT, "the search is for PFAFF_AT_REST or PFAFF_STEADY");
+    if (run && sought != PFAFF_MOTION_AT_REST && sought != PFAFF_MOTION_STEADY)
+        return pfaff__fail(&run->message, PFAFF_E_ARGUMENT,
+                           "the search is for PFAFF_MOTION_AT_REST or PFAFF_MOTION_STEADY");
     return run ? analyze(modes, run, sought) : PFAFF_E_ARGUMENT;
 }
 
@@ -120,12 +123,12 @@ const char *pfaff_modes_message(const pfaff_modes *modes)
 
 pfaff_steadiness pfaff_modes_steadiness(const pfaff_modes *modes)
 {
-    return modes ? modes->steadiness : PFAFF_UNSTEADY;
+    return modes ? modes->steadiness : PFAFF_MOTION_UNSTEADY;
 }
 
 pfaff_stability pfaff_modes_stability(const pfaff_modes *modes)
 {
-    return modes ? modes->stability : PFAFF_UNDECIDED;
+    return modes ? modes->stability : PFAFF_STABILITY_UNDECIDED;
 }
 
 const char *pfaff_modes_verdict(const pfaff_modes *modes)
@@ -133,7 +136,7 @@ const char *pfaff_modes_verdict(const pfaff_modes *modes)
     return modes ? modes->verdict.text : "";
 }
 
-const char *pfaff_modes_notes(const pfaff_modes *modes)
+const char *pfaff_modes_warnings(const pfaff_modes *modes)
 {
     return modes ? modes->notes.text : "";
 }
@@ -164,11 +167,15 @@ size_t pfaff_modes_count(const pfaff_modes *modes, pfaff_modal_array array)
         return 0;
     const pfaff_system *s = modes->system;
     size_t d = modes->size, columns = s->count[PFAFF_COLUMNS], inputs = s->inputs.count;
-    const size_t counts[] = {[PFAFF_EIGENVALUES] = 2 * d,      [PFAFF_FREQUENCIES] = d,
-                             [PFAFF_DAMPING_RATIOS] = d,       [PFAFF_SHAPES] = 2 * d * s->ny,
-                             [PFAFF_MATRIX_A] = d * d,         [PFAFF_MATRIX_B] = d * inputs,
-                             [PFAFF_MATRIX_C] = columns * d,   [PFAFF_MATRIX_D] = columns * inputs,
-                             [PFAFF_OPERATING_POINT] = columns};
+    const size_t counts[] = {[PFAFF_MODAL_EIGENVALUES] = 2 * d,
+                             [PFAFF_MODAL_FREQUENCIES] = d,
+                             [PFAFF_MODAL_DAMPING_RATIOS] = d,
+                             [PFAFF_MODAL_SHAPES] = 2 * d * s->ny,
+                             [PFAFF_MODAL_A] = d * d,
+                             [PFAFF_MODAL_B] = d * inputs,
+                             [PFAFF_MODAL_C] = columns * d,
+                             [PFAFF_MODAL_D] = columns * inputs,
+                             [PFAFF_MODAL_OPERATING_POINT] = columns};
     return counts[array];
 }
 

@@ -4,7 +4,7 @@
 
 #include "analysis/point.h"
 
-enum { PFAFF__MODAL_ARRAYS = PFAFF_OPERATING_POINT + 1 };
+enum { PFAFF__MODAL_ARRAYS = PFAFF_MODAL_OPERATING_POINT + 1 };
 
 struct pfaff_modes {
     pfaff__host host;

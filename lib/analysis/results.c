@@ -50,21 +50,21 @@ static void fill_matrices(pfaff__point *p, pfaff__matrix a, pfaff_modes *modes)
     /* An output that has no value here is no reason to withhold the rest. */
     pfaff__point_passes(p, pfaff__evaluate_outputs(p->e, p->y));
     pfaff__point_passes(p, pfaff__evaluate_law(p->e, PROGRAM_GRIPS, p->y));
-    gather(s, p->y, p->e->setting, p->e->results, modes->arrays[PFAFF_OPERATING_POINT], 1);
+    gather(s, p->y, p->e->setting, p->e->results, modes->arrays[PFAFF_MODAL_OPERATING_POINT], 1);
     for (size_t j = 0; j < d; j++) {
         for (size_t i = 0; i < d; i++)
-            modes->arrays[PFAFF_MATRIX_A][i * d + j] =
+            modes->arrays[PFAFF_MODAL_A][i * d + j] =
                 pfaff__column(a, j)[i] * p->unit[modes->entry[i]] / p->unit[modes->entry[j]];
-        vary_columns(p, pfaff__column(p->chart.basis, j), modes->arrays[PFAFF_MATRIX_C] + j, d);
+        vary_columns(p, pfaff__column(p->chart.basis, j), modes->arrays[PFAFF_MODAL_C] + j, d);
     }
     double *dinputs = p->tangent.v.dsetting + s->layout.offset[VAR_INPUT];
     memset(p->direction, 0, s->ny * sizeof *p->direction);
     for (size_t j = 0; j < inputs; j++) {
         dinputs[j] = 1;
-        vary_columns(p, p->direction, modes->arrays[PFAFF_MATRIX_D] + j, inputs);
+        vary_columns(p, p->direction, modes->arrays[PFAFF_MODAL_D] + j, inputs);
         dinputs[j] = 0;
         for (size_t i = 0; i < d; i++)
-            modes->arrays[PFAFF_MATRIX_B][i * inputs + j] = p->spare[modes->entry[i]] + 0.0;
+            modes->arrays[PFAFF_MODAL_B][i * inputs + j] = p->spare[modes->entry[i]] + 0.0;
     }
 }
 
@@ -99,7 +99,7 @@ static void write_shape(pfaff__point *p, const pfaff__mode *mode, double *shape)
 
 static void note_circumstances(pfaff__point *p, pfaff_steadiness steadiness)
 {
-    if (steadiness == PFAFF_FROZEN)
+    if (steadiness == PFAFF_MOTION_FROZEN)
         pfaff__append(&p->notes, "the time and the drives are held still at t = %s\n", pfaff__show(p->t).text);
     if (p->tangent.active < p->tangent.holding)
         pfaff__append(&p->notes, "only %zu of the %zu rows that hold are independent; the multipliers are %s\n",
@@ -120,17 +120,17 @@ void pfaff__fill_modes(pfaff__point *p, pfaff_modes *modes)
     pfaff__spectrum spectrum = pfaff__find_spectrum(p);
     for (size_t i = 0; i < d; i++) {
         const pfaff__mode *mode = &spectrum.modes[i];
-        double size = modes->arrays[PFAFF_FREQUENCIES][i] = hypot(mode->re, mode->im);
-        modes->arrays[PFAFF_EIGENVALUES][2 * i] = mode->re;
-        modes->arrays[PFAFF_EIGENVALUES][2 * i + 1] = mode->im;
-        modes->arrays[PFAFF_DAMPING_RATIOS][i] = size > 0 ? (0 - mode->re) / size : 0;
-        write_shape(p, mode, modes->arrays[PFAFF_SHAPES] + 2 * s->ny * i);
+        double size = modes->arrays[PFAFF_MODAL_FREQUENCIES][i] = hypot(mode->re, mode->im);
+        modes->arrays[PFAFF_MODAL_EIGENVALUES][2 * i] = mode->re;
+        modes->arrays[PFAFF_MODAL_EIGENVALUES][2 * i + 1] = mode->im;
+        modes->arrays[PFAFF_MODAL_DAMPING_RATIOS][i] = size > 0 ? (0 - mode->re) / size : 0;
+        write_shape(p, mode, modes->arrays[PFAFF_MODAL_SHAPES] + 2 * s->ny * i);
     }
     fill_matrices(p, spectrum.a, modes);
     note_circumstances(p, modes->steadiness);
     modes->notes = p->notes;
-    if (modes->steadiness == PFAFF_UNSTEADY)
+    if (modes->steadiness == PFAFF_MOTION_UNSTEADY)
         return;
     modes->stability = pfaff__stability_of(&spectrum);
-    pfaff__write_verdict(p, &spectrum, modes->arrays[PFAFF_SHAPES], &modes->verdict);
+    pfaff__write_verdict(p, &spectrum, modes->arrays[PFAFF_MODAL_SHAPES], &modes->verdict);
 }

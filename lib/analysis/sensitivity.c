@@ -165,8 +165,9 @@ static const double *vary_rows(pfaff__sensitivity *p, pfaff_quantity quantity)
     memset(p->report, 0, (s->n + s->m) * sizeof *p->report);
     for (size_t k = 0; k < s->m && quantity != PFAFF_MODES; k++) {
         if (quantity != PFAFF_REACTIONS) {
-            p->report[k] =
-                dgap[quantity == PFAFF_RESIDUALS && s->rows.at[k].kind == PFAFF_HOLONOMIC ? k : s->m + k];
+            p->report[k] = dgap[quantity == PFAFF_RESIDUALS && s->rows.at[k].kind == PFAFF_CONSTRAINT_HOLONOMIC
+                                    ? k
+                                    : s->m + k];
             continue;
         }
         bool acts = e->mode[k] || s->rows.at[k].constraint->is_motor;

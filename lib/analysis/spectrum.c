@@ -242,13 +242,13 @@ pfaff__spectrum pfaff__find_spectrum(pfaff__point *p)
 
 pfaff_stability pfaff__stability_of(const pfaff__spectrum *spectrum)
 {
-    pfaff_stability least = PFAFF_DAMPED;
+    pfaff_stability least = PFAFF_STABILITY_DAMPED;
     for (size_t i = 0; i < spectrum->a.rows; i++) {
         const pfaff__mode *mode = &spectrum->modes[i];
-        pfaff_stability own = mode->re > 0    ? PFAFF_UNSTABLE
-                              : mode->re < 0  ? PFAFF_DAMPED
-                              : mode->im != 0 ? PFAFF_UNDAMPED
-                                              : PFAFF_NEUTRAL;
+        pfaff_stability own = mode->re > 0    ? PFAFF_STABILITY_UNSTABLE
+                              : mode->re < 0  ? PFAFF_STABILITY_DAMPED
+                              : mode->im != 0 ? PFAFF_STABILITY_UNDAMPED
+                                              : PFAFF_STABILITY_NEUTRAL;
         least = own < least ? own : least;
     }
     return least;

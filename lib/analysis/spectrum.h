@@ -22,7 +22,7 @@ pfaff__spectrum pfaff__find_spectrum(pfaff__point *p);
 pfaff_stability pfaff__stability_of(const pfaff__spectrum *spectrum);
 
 /* verdict.c */
-/* `shapes` are those of PFAFF_SHAPES. */
+/* `shapes` are those of PFAFF_MODAL_SHAPES. */
 void pfaff__write_verdict(const pfaff__point *p, const pfaff__spectrum *spectrum, const double *shapes,
                           pfaff__message *verdict);
 /* Adds the contacts and the switches that are at their edges to the point's notes. */

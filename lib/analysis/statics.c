@@ -316,12 +316,12 @@ pfaff_steadiness pfaff__thaw(pfaff__point *p)
     }
     pfaff__message reason;
     p->is_frozen = is_driven;
-    if (!is_driven && pfaff__point_survey(p) && pfaff__find_frame(p, &reason) == PFAFF_AT_REST)
-        return PFAFF_AT_REST;
+    if (!is_driven && pfaff__point_survey(p) && pfaff__find_frame(p, &reason) == PFAFF_MOTION_AT_REST)
+        return PFAFF_MOTION_AT_REST;
     p->is_frozen = true;
     if (!pfaff__point_survey(p))
         pfaff__point_fail(p);
     pfaff__frame_clear(p, &p->frame);
     pfaff__point_misfit(p);
-    return PFAFF_FROZEN;
+    return PFAFF_MOTION_FROZEN;
 }

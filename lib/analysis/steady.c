@@ -139,7 +139,8 @@ static void converge(search *x, bool keeps_speeds)
 static bool is_steady(pfaff__point *p)
 {
     pfaff__message reason;
-    return pfaff__point_project(p) && pfaff__point_survey(p) && pfaff__find_frame(p, &reason) != PFAFF_UNSTEADY;
+    return pfaff__point_project(p) && pfaff__point_survey(p) &&
+           pfaff__find_frame(p, &reason) != PFAFF_MOTION_UNSTEADY;
 }
 
 /* From y, with the speeds that x->u has. */
@@ -165,7 +166,7 @@ static bool arrives(search *x, const double *y, bool keeps_speeds)
 static bool is_unstable(pfaff__point *p)
 {
     pfaff__spectrum spectrum = pfaff__find_spectrum(p);
-    return pfaff__stability_of(&spectrum) == PFAFF_UNSTABLE;
+    return pfaff__stability_of(&spectrum) == PFAFF_STABILITY_UNSTABLE;
 }
 
 /* Newton's method cannot tell a governor's height from the unstable motion with its arms down. The stable one
@@ -249,7 +250,7 @@ static bool comes_to_rest(pfaff__point *p, const double *start)
     double *peak = pfaff__clone(p->heap, p->run->peak, s->ny);
     pfaff__remember(p->run);
     memcpy(p->y, start, s->ny * sizeof *start);
-    if (pfaff__find_rest(p, &reason) && pfaff__thaw(p) == PFAFF_AT_REST)
+    if (pfaff__find_rest(p, &reason) && pfaff__thaw(p) == PFAFF_MOTION_AT_REST)
         return true;
     p->is_frozen = false;
     p->notes = notes;
@@ -265,7 +266,7 @@ bool pfaff__find_steady(pfaff__point *p, pfaff__message *reason)
     const pfaff_system *s = p->s;
     const double *start = pfaff__clone(p->heap, p->y, s->ny);
     pfaff__message unsteady;
-    if (pfaff__find_frame(p, &unsteady) != PFAFF_UNSTEADY)
+    if (pfaff__find_frame(p, &unsteady) != PFAFF_MOTION_UNSTEADY)
         return true;
     search x = {.p = p};
     double speed = pfaff__point_norm(p, start + s->n, 0, s->n);

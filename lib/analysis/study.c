@@ -289,25 +289,31 @@ static double residual_of(const pfaff_study *s, size_t i)
     return s->has_goals ? s->now.results[i] - s->targets.at[i].value : sqrt(m->squares / (double)m->count);
 }
 
+size_t pfaff_study_count(const pfaff_study *study, pfaff_finding finding)
+{
+    if (!study || (unsigned)finding > PFAFF_FOUND_RUNS)
+        return 0;
+    size_t p = study->unknowns.count, n = study->targets.count;
+    return (const size_t[]){p, p, p * p, study->measures.count, n, n, 1}[finding];
+}
+
 pfaff_status pfaff_study_get(pfaff_study *study, pfaff_finding finding, double *values, size_t count)
 {
     const pfaff_study *s = study;
     if (!s)
         return PFAFF_E_ARGUMENT;
-    size_t p = s->unknowns.count, n = s->targets.count;
+    size_t length = pfaff_study_count(s, finding);
     double runs = (double)s->runs;
-    const size_t lengths[] = {p, p, p * p, s->measures.count, n, n, 1};
     const double *arrays[] = {s->now.values, s->errors, s->correlations, NULL, s->now.results,
                               s->now.times,  &runs};
     if ((unsigned)finding > PFAFF_FOUND_RUNS)
         return pfaff__fail(&study->message, PFAFF_E_ARGUMENT, "there is no finding %d", (int)finding);
-    if (!values || count < lengths[finding])
-        return pfaff__fail(&study->message, PFAFF_E_ARGUMENT, "the array needs room for %zu entries",
-                           lengths[finding]);
+    if (!values || count < length)
+        return pfaff__fail(&study->message, PFAFF_E_ARGUMENT, "the array needs room for %zu entries", length);
     if (!s->has_results)
         return pfaff__fail(&study->message, PFAFF_E_ORDER, "no search has given results");
     bool by_target = finding == PFAFF_FOUND_RESULTS || finding == PFAFF_FOUND_TIMES;
-    for (size_t i = 0; i < lengths[finding]; i++)
+    for (size_t i = 0; i < length; i++)
         values[by_target ? s->targets.at[i].place : i] =
             finding == PFAFF_FOUND_RESIDUALS ? residual_of(s, i) : arrays[finding][i];
     return PFAFF_OK;

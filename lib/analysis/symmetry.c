@@ -139,7 +139,7 @@ static void demand_same_motion(sampler *x)
     const pfaff_system *s = p->s;
     for (size_t k = 0; k < 2 * s->m; k++) {
         if (p->e->mode[k % s->m] != PFAFF_MODE_HOLDING || p->solver->regime.vanishing[k % s->m] ||
-            (k < s->m && s->rows.at[k].kind != PFAFF_HOLONOMIC))
+            (k < s->m && s->rows.at[k].kind != PFAFF_CONSTRAINT_HOLONOMIC))
             continue;
         write_change(x, p->gradient.at + k, 2 * s->m, next_row(&x->conditions));
         normalize(x, x->conditions, x->conditions.columns - 1, 0);

@@ -55,7 +55,7 @@ void pfaff__write_verdict(const pfaff__point *p, const pfaff__spectrum *spectrum
         slowest = mode->re < 0 ? fmin(-mode->re, slowest) : slowest;
     }
     verdict->text[0] = 0;
-    if (pfaff__stability_of(spectrum) == PFAFF_UNSTABLE) {
+    if (pfaff__stability_of(spectrum) == PFAFF_STABILITY_UNSTABLE) {
         describe_growth(p, spectrum, shapes, verdict);
         return;
     }
@@ -90,7 +90,8 @@ static void measure_row(const pfaff__point *p, size_t k, const double *sizes, do
     for (size_t at = pattern->first.at[k]; at < pattern->first.at[k + 1]; at++) {
         size_t j = pattern->column.at[at];
         slope += fabs(p->e->jacobian[at]) * p->unit[j];
-        *gap += fabs(p->e->jacobian[at]) * sizes[p->s->rows.at[k].kind == PFAFF_HOLONOMIC ? j : p->s->n + j];
+        *gap += fabs(p->e->jacobian[at]) *
+                sizes[p->s->rows.at[k].kind == PFAFF_CONSTRAINT_HOLONOMIC ? j : p->s->n + j];
     }
     *force = slope > 0 ? level / slope : 0;
 }

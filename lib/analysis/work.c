@@ -37,7 +37,7 @@ double pfaff__wall_speed(const pfaff__equations *e, size_t row, const double *ve
     const pfaff_system *s = e->system;
     const pfaff__row *r = &s->rows.at[row];
     unsigned uses = pfaff__uses(&s->graph, r->residual);
-    if (r->kind == PFAFF_HOLONOMIC && !pfaff__from_callbacks(r->constraint) &&
+    if (r->kind == PFAFF_CONSTRAINT_HOLONOMIC && !pfaff__from_callbacks(r->constraint) &&
         !(uses & USES_MOTION & ~USES(VAR_POSITION)))
         return 0;
     double speed = -e->slip[row], size = fabs(speed);

@@ -42,7 +42,9 @@ pfaff__host pfaff__host_of(const pfaff_context *context)
                                    [PFAFF_LIMIT_RANGE] = 10000000,
                                    [PFAFF_LIMIT_GRAPH] = 50000000,
                                    [PFAFF_LIMIT_WORK] = 200000000,
-                                   [PFAFF_LIMIT_MEMORY] = UINT32_MAX}};
+                                   [PFAFF_LIMIT_MEMORY] = UINT32_MAX,
+                                   [PFAFF_LIMIT_EVENTS] = 100000000,
+                                   [PFAFF_LIMIT_ROWS] = 100000000}};
 }
 
 pfaff_status pfaff__context_report(pfaff_context *context, pfaff_status status, const char *text)
@@ -88,6 +90,18 @@ pfaff_status pfaff_context_set_limit(pfaff_context *context, pfaff_limit limit, 
         return pfaff__context_report(context, PFAFF_E_ARGUMENT, "there is no such limit");
     context->host.limit[limit] = value;
     return PFAFF_OK;
+}
+
+size_t pfaff_context_limit(const pfaff_context *context, pfaff_limit limit)
+{
+    return (unsigned)limit < PFAFF__LIMITS ? pfaff__host_of(context).limit[limit] : 0;
+}
+
+const char *pfaff_limit_name(pfaff_limit limit)
+{
+    static const char names[PFAFF__LIMITS][8] = {"text", "nesting", "range",  "graph",
+                                                 "work", "memory",  "events", "rows"};
+    return (unsigned)limit < PFAFF__LIMITS ? names[limit] : NULL;
 }
 
 pfaff_status pfaff_context_set_file_filter(pfaff_context *context, pfaff_file_filter_fn filter, void *user)

@@ -4,7 +4,7 @@
 
 #include "base/message.h"
 
-enum { PFAFF__LIMITS = PFAFF_LIMIT_MEMORY + 1 };
+enum { PFAFF__LIMITS = PFAFF_LIMIT_ROWS + 1 };
 
 typedef struct {
     pfaff_allocate_fn allocate;

@@ -22,7 +22,7 @@ static void check_length(pfaff__job *job, const char *path, size_t length)
 {
     size_t limit = job->host->limit[PFAFF_LIMIT_TEXT];
     if (length > limit)
-        pfaff__throw(job, PFAFF_E_LIMIT, "'%s' is longer than the limit of %zu bytes", path, limit);
+        pfaff__throw(job, PFAFF_E_LIMIT, "'%s' is longer than the 'text' limit of %zu bytes", path, limit);
 }
 
 /* Returns NULL if the host leaves the file to us. */

@@ -89,7 +89,8 @@ static pfaff__node find_or_add(pfaff__graph *g, pfaff__cell cell)
     pfaff__job *job = g->heap->job;
     size_t limit = job->host->limit[PFAFF_LIMIT_GRAPH];
     if (g->cells.count >= limit || g->cells.count >= INT32_MAX / 16)
-        pfaff__throw(job, PFAFF_E_LIMIT, "the equations are past the limit of %zu operations", g->cells.count);
+        pfaff__throw(job, PFAFF_E_LIMIT, "the equations are past the 'graph' limit of %zu operations",
+                     g->cells.count);
     if (g->cells.count % 65536 == 65535)
         pfaff__poll(job);
     PFAFF__PUSH(g->heap, g->cells, cell);

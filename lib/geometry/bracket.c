@@ -121,7 +121,8 @@ static size_t read_term(reader *r, size_t depth)
 {
     term read = {.length = 1, .legs = 1};
     if (depth > r->space->job.host->limit[PFAFF_LIMIT_NESTING])
-        pfaff__throw(&r->space->job, PFAFF_E_LIMIT, "the brackets are nested past the limit of %zu", depth - 1);
+        pfaff__throw(&r->space->job, PFAFF_E_LIMIT, "the brackets are nested past the 'nesting' limit of %zu",
+                     depth - 1);
     if (accept(r, '[')) {
         read.left = read_term(r, depth + 1);
         expect(r, ',');
@@ -293,7 +294,7 @@ static void drive_loop(pfaff__space *space, void *argument)
     }
     record(&m, 0);
     drive(&m, m.r.terms.count - 1, false);
-    pfaff__append(&path->account, "a loop of %zu leg%s", legs, legs == 1 ? "" : "s");
+    pfaff__append(&path->description, "a loop of %zu leg%s", legs, legs == 1 ? "" : "s");
 }
 
 pfaff_status pfaff_geometry_loop(pfaff_path **path, pfaff_geometry *geometry, const char *word, double size)

@@ -86,7 +86,7 @@ static void choose_kind(pfaff__connection *c, pfaff__node *nodes)
     c->has_mass = pfaff__mass_nodes(space, mass);
     for (size_t j = 0; j < n; j++)
         nodes[j * n + j] = pfaff__number(space->g, pow(c->lift.unit[j], -2));
-    use_metric(c, PFAFF_BY_CONSTRAINTS, nodes);
+    use_metric(c, PFAFF_CONNECTION_CONSTRAINTS, nodes);
     c->lift.rank = pfaff__lift_choose(&c->lift, pfaff__work_out(space, c->entries));
     if ((freedoms = n - c->lift.rank) < c->shapes)
         pfaff__throw(&space->job, PFAFF_E_MODEL,
@@ -95,11 +95,11 @@ static void choose_kind(pfaff__connection *c, pfaff__node *nodes)
     if (freedoms == c->shapes)
         return;
     if (pfaff__drag_nodes(space, c->has_mass, nodes)) {
-        use_metric(c, PFAFF_BY_DRAG, nodes);
+        use_metric(c, PFAFF_CONNECTION_DRAG, nodes);
         if (pfaff__connection_prepare(c))
             return;
     }
-    use_metric(c, PFAFF_BY_MOMENTUM, memcpy(nodes, mass, n * n * sizeof *nodes));
+    use_metric(c, PFAFF_CONNECTION_MOMENTUM, memcpy(nodes, mass, n * n * sizeof *nodes));
     if (!c->has_mass || !pfaff__connection_prepare(c))
         pfaff__throw(
             &space->job, PFAFF_E_MODEL,
@@ -143,7 +143,7 @@ pfaff__connection pfaff__connection_of(pfaff__space *space)
     }
     c.lift = pfaff__lift_new(space, binding, c.shapes);
     choose_kind(&c, nodes);
-    pfaff__require_metric(space, nodes, c.kind == PFAFF_BY_DRAG);
+    pfaff__require_metric(space, nodes, c.kind == PFAFF_CONNECTION_DRAG);
 
     pfaff__map rates = {0};
     pfaff__node *changes = PFAFF__NEW(space->heap, pfaff__node, count + n);

@@ -67,7 +67,7 @@ static poser poser_of(pfaff__connection *c)
     pfaff__heap *heap = c->space->heap;
     poser p = {.c = c};
     for (size_t i = 0; i < c->rows.count; i++) {
-        if (i >= c->lift.rows || c->space->s->rows.at[c->rows.at[i]].kind == PFAFF_HOLONOMIC)
+        if (i >= c->lift.rows || c->space->s->rows.at[c->rows.at[i]].kind == PFAFF_CONSTRAINT_HOLONOMIC)
             PFAFF__PUSH(heap, p.rows, i);
     }
     p.slopes = pfaff__matrix_new(heap, p.rows.count, c->n);

@@ -115,11 +115,11 @@ static const char *add_forms(pfaff__space *space, pfaff__forms *f)
 {
     const pfaff_system *s = space->s;
     f->entry = PFAFF__NEW(space->heap, pfaff__node, (space->geometry->holding + f->states) * f->axes);
-    for (pfaff_constraint_kind kind = PFAFF_HOLONOMIC; kind <= PFAFF_PFAFFIAN; kind++) {
+    for (pfaff_constraint_kind kind = PFAFF_CONSTRAINT_HOLONOMIC; kind <= PFAFF_CONSTRAINT_PFAFFIAN; kind++) {
         for (size_t k = 0; k < s->m; k++) {
             if (!pfaff__row_holds(space->geometry, k) || s->rows.at[k].kind != kind)
                 continue;
-            if (kind == PFAFF_PFAFFIAN) {
+            if (kind == PFAFF_CONSTRAINT_PFAFFIAN) {
                 add_form(space, f, pfaff__slip_of(s, k));
                 continue;
             }

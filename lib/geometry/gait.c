@@ -67,9 +67,9 @@ static const char *audit(pfaff__connection *c, uint64_t *seed)
     double size = fmax(fmax(size_of(c, strain, true), noise), rate_of_change(c) * size_of(c, x, false) / 100);
     for (size_t j = 0; j < n; j++) {
         strain[j] -= (ahead[j] + back[j]) / 2 - rest[j];
-        rest[j] += c->kind == PFAFF_BY_MOMENTUM ? (ahead[j] - back[j]) / 2 : 0;
+        rest[j] += c->kind == PFAFF_CONNECTION_MOMENTUM ? (ahead[j] - back[j]) / 2 : 0;
     }
-    const char *drifting = c->kind == PFAFF_BY_MOMENTUM ? moved_by(c, strain, size) : NULL;
+    const char *drifting = c->kind == PFAFF_CONNECTION_MOMENTUM ? moved_by(c, strain, size) : NULL;
     if (drifting)
         pfaff__throw(
             &c->space->job, PFAFF_E_MODEL,
@@ -84,7 +84,7 @@ static const char *audit(pfaff__connection *c, uint64_t *seed)
 void pfaff__require_conservation(pfaff__connection *c)
 {
     uint64_t seed = 1;
-    if (c->kind == PFAFF_BY_MOMENTUM && pfaff__connection_prepare(c))
+    if (c->kind == PFAFF_CONNECTION_MOMENTUM && pfaff__connection_prepare(c))
         audit(c, &seed);
 }
 
@@ -162,10 +162,10 @@ static void warn_of_start(walk *w, pfaff_path *path)
     double size = size_of(c, own, false);
     for (size_t j = 0; j < c->n; j++)
         own[j] -= w->x[j];
-    if (c->kind == PFAFF_BY_MOMENTUM &&
+    if (c->kind == PFAFF_CONNECTION_MOMENTUM &&
         size_of(c, own, false) > 1e-9 * size + 1e-12 * w->reach / (w->until - c->space->setting[0]))
         pfaff__append(&path->warnings, "the model starts with momentum, which the connection leaves out\n");
-    if (c->kind == PFAFF_BY_DRAG && c->has_mass)
+    if (c->kind == PFAFF_CONNECTION_DRAG && c->has_mass)
         pfaff__append(&path->warnings, "inertia is left out beside the drag, as in the limit of a slow gait\n");
 }
 
@@ -186,7 +186,7 @@ static void conclude(walk *w, pfaff_path *path, const char *pushed)
     if (pushed)
         pfaff__append(&path->warnings, "forces move '%s' as well, and the connection leaves them out\n",
                       pushed);
-    pfaff__append(&path->account, "by the connection from %s", sources[c->kind]);
+    pfaff__append(&path->description, "by the connection from %s", sources[c->kind]);
 }
 
 static void walk_gait(pfaff__space *space, void *argument)

@@ -234,7 +234,7 @@ static bool take_holonomic(pfaff__space *space, pfaff__survey *survey)
     pfaff_geometry *geometry = space->geometry;
     unsigned uses = 0;
     for (size_t k = 0; k < s->m; k++) {
-        if (pfaff__row_holds(geometry, k) && s->rows.at[k].kind != PFAFF_HOLONOMIC)
+        if (pfaff__row_holds(geometry, k) && s->rows.at[k].kind != PFAFF_CONSTRAINT_HOLONOMIC)
             return false;
         uses |= pfaff__row_holds(geometry, k) ? pfaff__row_uses(space, k) : 0;
     }

@@ -136,8 +136,8 @@ static const char *fault_of(const double from[3], const double to[3], double rad
         return "the turning radius must be positive and finite";
     if (radius < DBL_MIN)
         return "the turning radius is too small for its curvature to be a number";
-    if (gears != PFAFF_BOTH_GEARS && gears != PFAFF_FORWARD_ONLY)
-        return "the gears must be PFAFF_BOTH_GEARS or PFAFF_FORWARD_ONLY";
+    if (gears != PFAFF_GEARS_BOTH && gears != PFAFF_GEARS_FORWARD)
+        return "the gears must be PFAFF_GEARS_BOTH or PFAFF_GEARS_FORWARD";
     if ((fabs(to[0] - from[0]) + fabs(to[1] - from[1])) / radius > FARTHEST)
         return "the poses are too far apart: over 1e150 turning radii, or over the largest number";
     return NULL;
@@ -150,7 +150,7 @@ pfaff_status pfaff_parking_find(const double from[3], const double to[3], double
     const char *fault = fault_of(from, to, radius, gears);
     if (fault)
         return pfaff__context_report(context, PFAFF_E_ARGUMENT, fault);
-    pfaff__parking p = {.is_forward_only = gears == PFAFF_FORWARD_ONLY, .to_beat = INFINITY};
+    pfaff__parking p = {.is_forward_only = gears == PFAFF_GEARS_FORWARD, .to_beat = INFINITY};
     reduction r = reduce(&p, from, to, radius);
     try_short_words(&p, r.slack);
     if (p.is_forward_only) {

@@ -71,9 +71,9 @@ double pfaff__row_time(pfaff__space *space, size_t row, double from, double to, 
     if (!(every >= 0))
         pfaff__throw(&space->job, PFAFF_E_ARGUMENT,
                      "the interval between rows must be positive, or 0 for the default");
-    if (every > 0 && (to - from) / every > (double)space->job.host->limit[PFAFF_LIMIT_RANGE])
-        pfaff__throw(&space->job, PFAFF_E_LIMIT, "rows at intervals of %s are past the limit of %zu",
-                     pfaff__show(every).text, space->job.host->limit[PFAFF_LIMIT_RANGE]);
+    if (every > 0 && (to - from) / every > (double)space->job.host->limit[PFAFF_LIMIT_ROWS])
+        pfaff__throw(&space->job, PFAFF_E_LIMIT, "rows at intervals of %s are past the 'rows' limit of %zu",
+                     pfaff__show(every).text, space->job.host->limit[PFAFF_LIMIT_ROWS]);
     every = every > 0 ? fmin(every, to - from) : (to - from) / USUAL_INTERVALS;
     double t = from + (double)row * every;
     return t < to - 1e-9 * every ? t : to;
@@ -121,9 +121,9 @@ double pfaff_path_miss(const pfaff_path *path)
     return path ? path->miss : NAN;
 }
 
-const char *pfaff_path_account(const pfaff_path *path)
+const char *pfaff_path_description(const pfaff_path *path)
 {
-    return path ? path->account.text : "";
+    return path ? path->description.text : "";
 }
 
 const char *pfaff_path_warnings(const pfaff_path *path)

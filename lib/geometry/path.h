@@ -10,7 +10,7 @@ struct pfaff_path {
     pfaff__words names;
     PFAFF__LIST(double) values;
     double miss;
-    pfaff__message account, warnings;
+    pfaff__message description, warnings;
 };
 
 /* A public call whose work makes a path. */

@@ -119,9 +119,9 @@ void pfaff__dense_row(const pfaff__space *space, size_t row, pfaff__node *entrie
 
 const char *pfaff__row_obstacle(const pfaff__row *row)
 {
-    return pfaff__from_callbacks(row->constraint) ? "comes from callbacks, which have no exact derivatives"
-           : row->kind == PFAFF_CHETAEV           ? "is not linear in the velocities"
-                                                  : NULL;
+    return pfaff__from_callbacks(row->constraint)  ? "comes from callbacks, which have no exact derivatives"
+           : row->kind == PFAFF_CONSTRAINT_CHETAEV ? "is not linear in the velocities"
+                                                   : NULL;
 }
 
 void pfaff__refuse_row(pfaff__space *space, size_t row, const char *fault)

@@ -245,7 +245,7 @@ static void report(search *s, const candidate *best, pfaff_path *path)
     const pfaff__transfer *c = &s->transfer;
     const pfaff__replayed *r = &best->replayed;
     path->miss = r->miss;
-    pfaff__append(&path->account, "an optimal path%s: the shortest of %zu found, by %zu of %zu searches",
+    pfaff__append(&path->description, "an optimal path%s: the shortest of %zu found, by %zu of %zu searches",
                   c->is_by_drag ? " in the metric of the drag" : "", s->found.count, best->finds, s->searches);
     /* After Good and Turing, the share of lone finds is the chance that the next path is a new one. */
     size_t lone = 0;
@@ -280,7 +280,7 @@ static void steer(pfaff__space *space, void *argument)
         memset(space->y + s->transfer.n, 0, s->transfer.n * sizeof *space->y);
         pfaff__path_record(space, outputs, 0);
         space->path->miss = 0;
-        pfaff__append(&space->path->account, "the start is the target");
+        pfaff__append(&space->path->description, "the start is the target");
         return;
     }
     candidate *best = NULL;

@@ -79,7 +79,7 @@ static void take_one_sided(pfaff__transfer *c, size_t k, pfaff__nodes *motion, p
 {
     pfaff__space *space = c->space;
     const pfaff__row *row = &space->s->rows.at[k];
-    bool is_limit = row->kind == PFAFF_HOLONOMIC;
+    bool is_limit = row->kind == PFAFF_CONSTRAINT_HOLONOMIC;
     if (!is_limit && !pfaff__from_callbacks(row->constraint) && is_speed_limit(c, k))
         return;
     pfaff__require_plain(space, k);

@@ -292,6 +292,9 @@ pfaff_status pfaff__step(pfaff_integrator *run, double limit, double longest)
 {
     if (run->host.monitor && run->host.monitor(run->host.monitor_user, run->t) != PFAFF_OK)
         return pfaff__fail(&run->trouble, PFAFF_E_CANCELLED, "cancelled at t = %s", pfaff__show(run->t).text);
+    if (run->events.total - run->events.before_call > run->host.limit[PFAFF_LIMIT_EVENTS])
+        return pfaff__fail(&run->trouble, PFAFF_E_LIMIT, "at t = %s, the run is past the 'events' limit of %zu",
+                           pfaff__show(run->t).text, run->host.limit[PFAFF_LIMIT_EVENTS]);
     run->view = NULL;
     run->has_step = run->has_polynomial = run->has_turned = false;
     if (run->events.is_pending)
@@ -335,6 +338,7 @@ pfaff_status pfaff__check_target(pfaff_integrator *run, double t)
     pfaff_status status = pfaff__check_step(run);
     if (status == PFAFF_OK)
         status = pfaff__ready(run);
+    run->events.before_call = run->events.total;
     if (status == PFAFF_OK && !(t >= run->t && isfinite(t)))
         return pfaff__fail(&run->trouble, PFAFF_E_ARGUMENT,
                            "cannot go from t = %s to %s: time is finite and runs forward",

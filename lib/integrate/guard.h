@@ -39,7 +39,7 @@ typedef struct {
     bool is_marked, is_pending; /* something has been noted; and it waits for a step to report it */
     pfaff_event_fn handler;
     void *user;
-    uint64_t total;
+    uint64_t total, before_call;
 } pfaff__events;
 
 static inline size_t pfaff__most_events(const pfaff_system *s)

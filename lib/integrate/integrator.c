@@ -137,7 +137,7 @@ pfaff_status pfaff_integrator_create(pfaff_integrator **run, const pfaff_system 
                               .stiff_since = NAN,
                               .edited_time = NAN};
     for (size_t k = 0; k < system->m; k++)
-        model.has_chetaev = model.has_chetaev || system->rows.at[k].kind == PFAFF_CHETAEV;
+        model.has_chetaev = model.has_chetaev || system->rows.at[k].kind == PFAFF_CONSTRAINT_CHETAEV;
     for (size_t i = 0; i < system->frictions.count; i++)
         model.watches_friction = model.watches_friction || system->frictions.at[i]->watched;
     pfaff_status status = construct(run, &model, context);
@@ -208,11 +208,11 @@ pfaff_status pfaff_integrator_set_gains(pfaff_integrator *run, double alpha, dou
     return PFAFF_OK;
 }
 
-pfaff_status pfaff_integrator_set_sweeps(pfaff_integrator *run, size_t sweeps)
+pfaff_status pfaff_integrator_set_passes(pfaff_integrator *run, size_t passes)
 {
     if (!run)
         return PFAFF_E_ARGUMENT;
-    run->sweeps = sweeps;
+    run->passes = passes;
     return PFAFF_OK;
 }
 

@@ -121,7 +121,7 @@ struct pfaff_integrator {
     pfaff_method method;
     pfaff_engine engine;
     bool is_moreau, projects, feeds_back, has_chetaev, watches_friction, is_followed;
-    size_t sweeps;
+    size_t passes;
     double tolerance, step, alpha, beta;
 
     /* The last good state. */

@@ -10,7 +10,8 @@
 /* The midpoint lies off a curved constraint even when both ends of the step are on it. */
 static double gap_of(const pfaff__equations *e, size_t row, double h)
 {
-    return e->system->rows.at[row].kind == PFAFF_HOLONOMIC ? e->gap[row] - h * h / 8 * e->bias[row] : 0;
+    return e->system->rows.at[row].kind == PFAFF_CONSTRAINT_HOLONOMIC ? e->gap[row] - h * h / 8 * e->bias[row]
+                                                                      : 0;
 }
 
 /* The bias that brings a row's slip to `slip` at the end of the step. */
@@ -161,7 +162,7 @@ static void add_rebounds(pfaff_integrator *run, double share)
  * none. */
 static bool sweep(pfaff_integrator *run, const pfaff__task *task, size_t count, double h)
 {
-    size_t most = run->sweeps ? run->sweeps : count <= 20 ? 1000 : count < 400 ? 20000 / count : 50;
+    size_t most = run->passes ? run->passes : count <= 20 ? 1000 : count < 400 ? 20000 / count : 50;
     bool settled = pfaff__sweep(&run->solver, task, count, most);
     double elastic = contact_power(run, h);
     if (!(elastic > 0))

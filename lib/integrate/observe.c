@@ -42,7 +42,8 @@ static const double *residuals(pfaff_integrator *run)
 {
     const pfaff_system *s = run->system;
     for (size_t k = 0; k < s->m; k++)
-        run->report[k] = s->rows.at[k].kind == PFAFF_HOLONOMIC ? run->equations.gap[k] : run->equations.slip[k];
+        run->report[k] =
+            s->rows.at[k].kind == PFAFF_CONSTRAINT_HOLONOMIC ? run->equations.gap[k] : run->equations.slip[k];
     return run->report;
 }
 
@@ -281,5 +282,10 @@ pfaff_status pfaff_integrator_run(pfaff_integrator *run, double until, double ev
     if (status == PFAFF_OK && every > 0 && every < 4 * DBL_EPSILON * fmax(fabs(until), fabs(run->t)))
         return pfaff__fail(&run->message, PFAFF_E_ARGUMENT,
                            "an interval of %s is lost in the rounding of the time", pfaff__show(every).text);
+    size_t most = run->host.limit[PFAFF_LIMIT_ROWS];
+    if (status == PFAFF_OK && (until - run->t) / rows.every - 1e-6 > (double)most - 1)
+        return pfaff__fail(&run->message, PFAFF_E_LIMIT,
+                           "rows at intervals of %s up to t = %s are past the 'rows' limit of %zu",
+                           pfaff__show(rows.every).text, pfaff__show(until).text, most);
     return pfaff__outcome(run, status == PFAFF_OK ? report_rows(run, &rows) : status);
 }

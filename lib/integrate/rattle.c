@@ -23,7 +23,7 @@ pfaff_status pfaff__check_rattle(pfaff_integrator *run)
 {
     const pfaff_system *s = run->system;
     for (size_t i = 0; i < s->constraints.count; i++) {
-        if (s->constraints.at[i]->kind != PFAFF_HOLONOMIC)
+        if (s->constraints.at[i]->kind != PFAFF_CONSTRAINT_HOLONOMIC)
             return pfaff__blame(
                 &run->equations, PFAFF_E_ARGUMENT, s->constraints.at[i],
                 "is on velocities, and rattle keeps only constraints on positions; choose another method");

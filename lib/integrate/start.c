@@ -184,7 +184,8 @@ static void begin_anew(pfaff_integrator *run)
     run->control = (pfaff__control){.checkpoint = run->t, .doubled_at = run->t};
     run->pace = (pfaff__pace){.last = run->t, .checkpoint = run->t};
     memset(run->needs, 0, run->system->frictions.count * sizeof *run->needs);
-    run->steps = run->rejected = run->evaluations = run->pivoted = run->unsettled = run->events.total = 0;
+    run->steps = run->rejected = run->evaluations = run->pivoted = run->unsettled = 0;
+    run->events.total = run->events.before_call = 0;
     run->jacobians = run->implicit_steps = run->series_steps = run->passages = 0;
     run->stiff_since = NAN;
     memset(run->noise, 0, run->system->ny * sizeof *run->noise);

@@ -108,7 +108,8 @@ void pfaff__set_limit(pfaff__parser *p, pfaff_constraint *c)
         PFAFF__ERROR(p, p->token, "constraint '%s' has its limit already", c->name);
     for (size_t k = c->first_row; k < c->first_row + c->rows; k++) {
         const pfaff__row *row = &p->system->rows.at[k];
-        if (row->kind == PFAFF_HOLONOMIC && (pfaff__from_callbacks(c) || row->residual != PFAFF__ZERO))
+        if (row->kind == PFAFF_CONSTRAINT_HOLONOMIC &&
+            (pfaff__from_callbacks(c) || row->residual != PFAFF__ZERO))
             PFAFF__ERROR(p, p->token,
                          "only a constraint on velocities can slip; write '%s' with them, as in x' = 0",
                          c->name);

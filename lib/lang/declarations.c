@@ -124,7 +124,7 @@ void pfaff__parse_coord(pfaff__parser *p)
     size_t limit = p->system->host.limit[PFAFF_LIMIT_RANGE];
     if (members > (double)limit)
         pfaff__throw_at(&p->system->job, PFAFF_E_LIMIT, label.stem->place,
-                        "these ranges are past the limit of %zu", limit);
+                        "these ranges are past the 'range' limit of %zu", limit);
     for (size_t i = 0; i < (size_t)members; i++) {
         declare(p, VAR_POSITION, &label, pfaff__spell_kept(p, &label), pfaff__scalar(PFAFF__NONE));
         for (size_t k = label.count; k-- > 0 && ++label.index[k] > last[k];)

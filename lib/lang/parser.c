@@ -34,7 +34,8 @@ const pfaff__token *pfaff__read_text(pfaff__parser *p, const char *name, const c
 {
     size_t length = strlen(text), limit = p->system->host.limit[PFAFF_LIMIT_TEXT];
     if (length > limit)
-        pfaff__throw(&p->system->job, PFAFF_E_LIMIT, "the text is longer than the limit of %zu bytes", limit);
+        pfaff__throw(&p->system->job, PFAFF_E_LIMIT, "the text is longer than the 'text' limit of %zu bytes",
+                     limit);
     pfaff__source *source = PFAFF__NEW(p->heap, pfaff__source, 1);
     source->name = name;
     source->text = memcpy(PFAFF__NEW(p->heap, char, length + 1), text, length + 1);
@@ -78,7 +79,7 @@ void pfaff__descend(pfaff__parser *p)
     size_t limit = p->system->host.limit[PFAFF_LIMIT_NESTING];
     if (++p->depth > limit)
         pfaff__throw_at(&p->system->job, PFAFF_E_LIMIT, p->token->place,
-                        "this is nested deeper than the limit of %zu", limit);
+                        "this is nested deeper than the 'nesting' limit of %zu", limit);
     pfaff__spend(p, 1);
 }
 
@@ -87,7 +88,7 @@ void pfaff__spend(pfaff__parser *p, size_t work)
     size_t limit = p->system->host.limit[PFAFF_LIMIT_WORK], before = p->scope->work;
     if (work > limit - before)
         pfaff__throw_at(&p->system->job, PFAFF_E_LIMIT, p->token->place,
-                        "the model is past the limit of %zu terms", limit);
+                        "the model is past the 'work' limit of %zu terms", limit);
     p->scope->work += work;
     if (before >> 16 != p->scope->work >> 16)
         pfaff__poll(&p->system->job);

@@ -29,7 +29,7 @@ void pfaff__parse_range(pfaff__parser *p, bool lone, int64_t *first, int64_t *la
     size_t limit = p->system->host.limit[PFAFF_LIMIT_RANGE];
     if (*last >= *first && (uint64_t)(*last - *first) >= limit)
         pfaff__throw_at(&p->system->job, PFAFF_E_LIMIT, at->place,
-                        "a range of %" PRId64 " is past the limit of %zu", *last - *first + 1, limit);
+                        "a range of %" PRId64 " is past the 'range' limit of %zu", *last - *first + 1, limit);
 }
 
 pfaff__label pfaff__parse_label(pfaff__parser *p, const char *what)

@@ -31,8 +31,9 @@ static bool find_pivot(const pfaff__wrench w[TRIALS], double pivot[3])
 static bool may_be_rod(const pfaff__studio *it, const pfaff__arrow *arrow)
 {
     const pfaff_constraint *c = arrow->constraint;
-    return c && c->rows == 1 && c->kind == PFAFF_HOLONOMIC && !c->side && c->condition == PFAFF__NONE &&
-           !arrow->is_shared && !arrow->carrier->turns && arrow->carrier->coordinates.count > 1 &&
+    return c && c->rows == 1 && c->kind == PFAFF_CONSTRAINT_HOLONOMIC && !c->side &&
+           c->condition == PFAFF__NONE && !arrow->is_shared && !arrow->carrier->turns &&
+           arrow->carrier->coordinates.count > 1 &&
            !(pfaff__uses(it->g, pfaff__gap_of(it->s, c->first_row)) & USES_MOTION & ~USES(VAR_POSITION));
 }
 

@@ -10,7 +10,7 @@ enum { LONGEST_CAPTION = 2000, LONGEST_MODEL = 20000, MOST_NAMED = 200, MOST_PAR
 #define MOST_BYTES 4900000
 
 typedef struct {
-    pfaff_text_fn write; /* NULL to count */
+    pfaff_write_fn write; /* NULL to count */
     void *user;
     pfaff_status status;
     size_t total, used;
@@ -234,7 +234,7 @@ static size_t put_page(writer w, const pfaff_picture *p, size_t frames, size_t s
     return w.total;
 }
 
-pfaff_status pfaff_picture_write(pfaff_picture *picture, pfaff_text_fn write, void *user)
+pfaff_status pfaff_picture_write(pfaff_picture *picture, pfaff_write_fn write, void *user)
 {
     if (!picture)
         return PFAFF_E_ARGUMENT;

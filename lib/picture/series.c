@@ -77,7 +77,7 @@ static pfaff__node drift_of(pfaff__studio *it, size_t row, bool of_velocities)
 {
     pfaff__graph *g = it->g;
     const pfaff_constraint *c = it->s->rows.at[row].constraint;
-    bool has_gap = it->s->rows.at[row].kind == PFAFF_HOLONOMIC, holds = pfaff__is_two_sided(c);
+    bool has_gap = it->s->rows.at[row].kind == PFAFF_CONSTRAINT_HOLONOMIC, holds = pfaff__is_two_sided(c);
     if (pfaff__from_callbacks(c) || c->is_motor || (!of_velocities && !has_gap) ||
         (!holds && (c->has_friction || has_gap == of_velocities)))
         return PFAFF__NONE;

@@ -174,7 +174,7 @@ static pfaff_status check_names(pfaff_integrator *run, const char *prefix, const
     return PFAFF_OK;
 }
 
-static pfaff_status deliver(pfaff_integrator *run, pfaff_text_fn write, void *user, const pfaff__script *text)
+static pfaff_status deliver(pfaff_integrator *run, pfaff_write_fn write, void *user, const pfaff__script *text)
 {
     pfaff_status status = write(user, text->letters.at, text->letters.count);
     return status == PFAFF_OK
@@ -184,7 +184,7 @@ static pfaff_status deliver(pfaff_integrator *run, pfaff_text_fn write, void *us
 }
 
 pfaff_status pfaff_integrator_export(pfaff_integrator *run, const char *prefix, const char *header_name,
-                                     pfaff_text_fn write, void *header_user, void *source_user)
+                                     pfaff_write_fn write, void *header_user, void *source_user)
 {
     if (!run)
         return PFAFF_E_ARGUMENT;

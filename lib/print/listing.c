@@ -348,7 +348,7 @@ static void compose(void *argument)
 }
 
 pfaff_status pfaff_system_write_equations(const pfaff_system *system, pfaff_notation notation,
-                                          pfaff_text_fn write, void *user, pfaff_context *context)
+                                          pfaff_write_fn write, void *user, pfaff_context *context)
 {
     if (!system || !write)
         return pfaff__context_report(context, PFAFF_E_ARGUMENT,

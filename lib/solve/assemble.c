@@ -18,7 +18,7 @@ static void select_levels(problem *p, unsigned levels)
     for (size_t k = p->omits_rows ? 2 * s->m : 0;
          k < 2 * s->m + (p->assembly->is_start ? s->conditions.count : 0); k++) {
         unsigned wanted = k < 2 * s->m ? p->assembly->levels[k < s->m ? k : k - s->m] & levels : levels;
-        if (level_of(p, k) & wanted && (k >= s->m || s->rows.at[k].kind == PFAFF_HOLONOMIC))
+        if (level_of(p, k) & wanted && (k >= s->m || s->rows.at[k].kind == PFAFF_CONSTRAINT_HOLONOMIC))
             p->equation[p->equations++] = (uint32_t)k;
     }
     for (size_t i = 0; i < 2 * s->n; i++) {
@@ -248,9 +248,9 @@ static pfaff_status report(problem *p, bool kept_positions)
         if (lines++ >= MOST_LINES)
             continue;
         pfaff__append(message, "\n  %s",
-                      !row                                        ? "the start at "
-                      : k >= s->m && row->kind == PFAFF_HOLONOMIC ? "the rate of "
-                                                                  : "");
+                      !row                                                   ? "the start at "
+                      : k >= s->m && row->kind == PFAFF_CONSTRAINT_HOLONOMIC ? "the rate of "
+                                                                             : "");
         if (row)
             pfaff__append_origin(message, named->name, named->place);
         else

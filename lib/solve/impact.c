@@ -150,7 +150,8 @@ pfaff_status pfaff__strike(const instant *p)
     bool is_curved = false;
     for (size_t k = 0; k < p->s->m; k++) {
         p->target[k] = p->solver->regime.mode[k] == PFAFF_MODE_HOLDING ? slip_after(p, k) : 0;
-        is_curved |= p->s->rows.at[k].kind == PFAFF_CHETAEV && p->solver->regime.mode[k] == PFAFF_MODE_HOLDING;
+        is_curved |= p->s->rows.at[k].kind == PFAFF_CONSTRAINT_CHETAEV &&
+                     p->solver->regime.mode[k] == PFAFF_MODE_HOLDING;
     }
     apply_impulses(p, softens ? "the restitutions of an impact had to be lowered" : NULL);
     return is_curved ? follow_curves(p) : PFAFF_OK;

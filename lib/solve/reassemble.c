@@ -72,7 +72,7 @@ static void select_level(problem *p, const pfaff__assembly *assembly, size_t lev
         p->column[i] = assembly->held[p->first + i] ? PFAFF__NONE : (uint32_t)p->unknowns++;
     for (size_t k = 0; k < s->m; k++) {
         if (assembly->levels[k] & (level ? PFAFF__VELOCITIES : PFAFF__POSITIONS) &&
-            (level || s->rows.at[k].kind == PFAFF_HOLONOMIC))
+            (level || s->rows.at[k].kind == PFAFF_CONSTRAINT_HOLONOMIC))
             add_equation(p, (equation){PROGRAM_ROWS, &s->jacobian, k,
                                        s->jacobian.column.count + (1 + level) * s->m + k, 0, 0});
     }

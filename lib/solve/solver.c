@@ -33,11 +33,10 @@ void pfaff__check_solver_size(pfaff__job *job, const pfaff_system *s)
 {
     size_t limit = job->host->limit[PFAFF_LIMIT_MEMORY];
     if (pfaff__solver_square(s) > limit / (2 * sizeof(double)) || pfaff__solver_square(s) > INT32_MAX)
-        pfaff__throw(
-            job, PFAFF_E_LIMIT,
-            "with %zu coordinates and %zu constraint rows%s, the solver's matrices are past the limit of %zu "
-            "bytes of memory",
-            s->n, s->m, s->is_sparse ? "" : ", too widely coupled for the sparse solver", limit);
+        pfaff__throw(job, PFAFF_E_LIMIT,
+                     "with %zu coordinates and %zu constraint rows%s, the solver's matrices are past the "
+                     "'memory' limit of %zu bytes",
+                     s->n, s->m, s->is_sparse ? "" : ", too widely coupled for the sparse solver", limit);
 }
 
 void pfaff__solver_carve(pfaff__solver *solver, pfaff__carver *state, pfaff__carver *scratch)

@@ -14,7 +14,7 @@ pfaff_status pfaff__check_dense(const pfaff__equations *e, size_t limit, const c
     return pfaff__fail(
         e->message, PFAFF_E_LIMIT,
         "%s dense matrices, which for %zu coordinates and %zu constraint rows take about %s bytes; "
-        "that is past the limit of %zu bytes of memory",
+        "that is past the 'memory' limit of %zu bytes",
         who_needs, s->n, s->m, pfaff__show_digits(bytes, 2).text, limit);
 }
 

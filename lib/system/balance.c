@@ -35,12 +35,13 @@ static void add_plain_terms(pfaff__graph *g, const pfaff_system *s, pfaff__node 
 static pfaff__node residual_of(const pfaff_system *s, size_t row)
 {
     return s->results[PROGRAM_ROWS]
-        .at[s->jacobian.column.count + (s->rows.at[row].kind == PFAFF_HOLONOMIC ? 1 : 2) * s->m + row];
+        .at[s->jacobian.column.count + (s->rows.at[row].kind == PFAFF_CONSTRAINT_HOLONOMIC ? 1 : 2) * s->m +
+            row];
 }
 
 pfaff__node pfaff__balance_of_row(pfaff__graph *g, const pfaff_system *s, size_t row, bool feedback)
 {
-    bool is_holonomic = s->rows.at[row].kind == PFAFF_HOLONOMIC;
+    bool is_holonomic = s->rows.at[row].kind == PFAFF_CONSTRAINT_HOLONOMIC;
     pfaff__node residual = residual_of(s, row);
     pfaff__node slip = is_holonomic ? pfaff__shifted(g, residual) : residual, sum = pfaff__shifted(g, slip);
     if (feedback)
@@ -63,7 +64,7 @@ pfaff__node *pfaff__balance(pfaff__graph *g, const pfaff_system *s, const uint8_
     for (size_t k = 0; k < s->m; k++) {
         if (mode[k] != PFAFF_MODE_HOLDING || s->jacobian.first.at[k] == s->jacobian.first.at[k + 1])
             continue;
-        pfaff__push_load(g, &loads[s->rows.at[k].kind != PFAFF_HOLONOMIC],
+        pfaff__push_load(g, &loads[s->rows.at[k].kind != PFAFF_CONSTRAINT_HOLONOMIC],
                          pfaff__variable(g, VAR_MULTIPLIER, k), residual_of(s, k));
         sums[s->n + k] = pfaff__balance_of_row(g, s, k, feedback);
     }

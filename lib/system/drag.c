@@ -117,12 +117,12 @@ static const char *fault_of_row(pfaff_system *s, size_t k)
     if (s->frictions.count && (uses_dragged_acceleration(s, s->results[PROGRAM_LIMITS].at[k]) ||
                                uses_dragged_acceleration(s, s->results[PROGRAM_LIMITS].at[s->m + k])))
         return "has a limit that uses an acceleration";
-    return !s->drag->moves[s->n + k]             ? NULL
-           : c->has_friction && !c->watched      ? "has friction"
-           : c->is_motor                         ? "is a motor that acts elsewhere than it prescribes"
-           : s->rows.at[k].kind == PFAFF_CHETAEV ? "is not linear in the velocities"
-           : c->restitution != PFAFF__ZERO       ? "has a restitution"
-                                                 : NULL;
+    return !s->drag->moves[s->n + k]        ? NULL
+           : c->has_friction && !c->watched ? "has friction"
+           : c->is_motor                    ? "is a motor that acts elsewhere than it prescribes"
+           : s->rows.at[k].kind == PFAFF_CONSTRAINT_CHETAEV ? "is not linear in the velocities"
+           : c->restitution != PFAFF__ZERO                  ? "has a restitution"
+                                                            : NULL;
 }
 
 static void check_laws(pfaff_system *s)

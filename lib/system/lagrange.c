@@ -92,7 +92,7 @@ static void derive_rows(pfaff_system *s)
     PFAFF__PUSH(&s->heap, s->jacobian.first, 0);
     for (size_t k = 0; k < s->m; k++) {
         const pfaff__row *row = &s->rows.at[k];
-        bool holonomic = row->kind == PFAFF_HOLONOMIC;
+        bool holonomic = row->kind == PFAFF_CONSTRAINT_HOLONOMIC;
         pfaff__row_gradient(s, row);
         append_row(s, &s->jacobian, results, s->n, pfaff__from_callbacks(row->constraint));
         gap[k] = holonomic ? row->residual : PFAFF__ZERO;

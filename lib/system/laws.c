@@ -30,7 +30,7 @@ static void add_contacts(pfaff_system *s, const pfaff_constraint *c)
             contact.first = (uint32_t)(c->first_row + i);
             contact.rows = 1;
         }
-        contact.has_gap = s->rows.at[contact.first].kind == PFAFF_HOLONOMIC;
+        contact.has_gap = s->rows.at[contact.first].kind == PFAFF_CONSTRAINT_HOLONOMIC;
         PFAFF__PUSH(&s->heap, s->contacts, contact);
     }
 }

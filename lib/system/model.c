@@ -20,7 +20,7 @@ pfaff_constraint *pfaff__add_constraint(pfaff_system *s, const char *name, pfaff
     *c = (pfaff_constraint){.system = s,
                             .name = name,
                             .place = place,
-                            .kind = PFAFF_HOLONOMIC,
+                            .kind = PFAFF_CONSTRAINT_HOLONOMIC,
                             .first_row = s->rows.count,
                             .rows = rows,
                             .is_vector = rows > 1,
@@ -29,13 +29,13 @@ pfaff_constraint *pfaff__add_constraint(pfaff_system *s, const char *name, pfaff
                             .coefficient = PFAFF__NONE};
     PFAFF__PUSH(&s->heap, s->constraints, c);
     for (size_t i = 0; i < rows; i++)
-        PFAFF__PUSH(&s->heap, s->rows, (pfaff__row){.constraint = c, .kind = PFAFF_HOLONOMIC});
+        PFAFF__PUSH(&s->heap, s->rows, (pfaff__row){.constraint = c, .kind = PFAFF_CONSTRAINT_HOLONOMIC});
     return c;
 }
 
 void pfaff__row_gradient(pfaff_system *s, const pfaff__row *row)
 {
-    pfaff__kind by = row->kind == PFAFF_HOLONOMIC ? VAR_POSITION : VAR_VELOCITY;
+    pfaff__kind by = row->kind == PFAFF_CONSTRAINT_HOLONOMIC ? VAR_POSITION : VAR_VELOCITY;
     pfaff__gradient(&s->graph, row->residual, USES(by), &s->partials);
 }
 
@@ -45,11 +45,11 @@ void pfaff__set_row(pfaff_system *s, pfaff_constraint *constraint, size_t index,
     row->residual = residual;
     if (!(pfaff__uses(&s->graph, residual) & USES(VAR_VELOCITY)))
         return;
-    row->kind = PFAFF_PFAFFIAN;
+    row->kind = PFAFF_CONSTRAINT_PFAFFIAN;
     pfaff__row_gradient(s, row);
     for (size_t i = 0; i < s->partials.count; i++) {
         if (pfaff__uses(&s->graph, s->partials.at[i].value) & USES(VAR_VELOCITY))
-            row->kind = PFAFF_CHETAEV;
+            row->kind = PFAFF_CONSTRAINT_CHETAEV;
     }
     if (row->kind > constraint->kind)
         constraint->kind = row->kind;
@@ -111,13 +111,14 @@ static void add_callback_constraint(void *argument)
     addition *a = argument;
     pfaff_system *s = a->system;
     const pfaff_constraint *given = &a->constraint;
-    bool defined = given->kind == PFAFF_HOLONOMIC ? given->residual != NULL : given->coefficients != NULL;
+    bool defined =
+        given->kind == PFAFF_CONSTRAINT_HOLONOMIC ? given->residual != NULL : given->coefficients != NULL;
     if (!given->name || !given->name[0] || !given->rows || !defined)
         pfaff__throw(&s->job, PFAFF_E_ARGUMENT,
                      "a constraint needs a name, at least one row and its first callback");
     if (given->rows > s->host.limit[PFAFF_LIMIT_RANGE])
-        pfaff__throw(&s->job, PFAFF_E_LIMIT, "constraint '%s' is past the limit of %zu rows", given->name,
-                     s->host.limit[PFAFF_LIMIT_RANGE]);
+        pfaff__throw(&s->job, PFAFF_E_LIMIT, "constraint '%s' is past the 'range' limit of %zu rows",
+                     given->name, s->host.limit[PFAFF_LIMIT_RANGE]);
     const char *name = pfaff__print(&s->heap, "%s", given->name);
     pfaff_constraint *c = pfaff__add_constraint(s, name, (pfaff__place){0}, given->rows);
     c->kind = given->kind;
@@ -134,7 +135,7 @@ pfaff_status pfaff_system_add_holonomic(pfaff_system *system, const char *name, 
                                         pfaff_values_fn residual, pfaff_rows_fn gradient, pfaff_values_fn bias,
                                         void *user)
 {
-    pfaff_constraint c = {.name = name, .kind = PFAFF_HOLONOMIC, .rows = rows, .user = user};
+    pfaff_constraint c = {.name = name, .kind = PFAFF_CONSTRAINT_HOLONOMIC, .rows = rows, .user = user};
     c.residual = residual;
     c.coefficients = gradient;
     c.bias = bias;
@@ -144,7 +145,7 @@ pfaff_status pfaff_system_add_holonomic(pfaff_system *system, const char *name, 
 pfaff_status pfaff_system_add_pfaffian(pfaff_system *system, const char *name, size_t rows,
                                        pfaff_rows_fn coefficients, pfaff_values_fn bias, void *user)
 {
-    pfaff_constraint c = {.name = name, .kind = PFAFF_PFAFFIAN, .rows = rows, .user = user};
+    pfaff_constraint c = {.name = name, .kind = PFAFF_CONSTRAINT_PFAFFIAN, .rows = rows, .user = user};
     c.coefficients = coefficients;
     c.bias = bias;
     return pfaff__system_build(system, add_callback_constraint, &(addition){.system = system, .constraint = c});

@@ -73,7 +73,8 @@ static void name_rows(pfaff_system *s)
         name_next(s, PFAFF_IMPULSES, pfaff__print(&s->heap, "impulse(%s)%s", c->name, suffix));
         name_next(s, PFAFF_RESIDUALS, residual);
         name_next(s, PFAFF_VELOCITY_RESIDUALS,
-                  s->rows.at[k].kind == PFAFF_HOLONOMIC ? pfaff__print(&s->heap, "%s'", residual) : residual);
+                  s->rows.at[k].kind == PFAFF_CONSTRAINT_HOLONOMIC ? pfaff__print(&s->heap, "%s'", residual)
+                                                                   : residual);
     }
 }
 
@@ -162,7 +163,9 @@ const char *pfaff_constraint_name(const pfaff_constraint *constraint)
 
 pfaff_constraint_kind pfaff_constraint_kind_of(const pfaff_constraint *constraint)
 {
-    return !constraint ? PFAFF_NO_CONSTRAINT : constraint->is_motor ? PFAFF_MOTOR : constraint->kind;
+    return !constraint            ? PFAFF_CONSTRAINT_NONE
+           : constraint->is_motor ? PFAFF_CONSTRAINT_MOTOR
+                                  : constraint->kind;
 }
 
 size_t pfaff_constraint_rows(const pfaff_constraint *constraint)

@@ -10,12 +10,12 @@
 static void refuse_row(pfaff_system *s, const pfaff__row *row)
 {
     const pfaff_constraint *c = row->constraint;
-    const char *fault = pfaff__from_callbacks(c)      ? "comes from callbacks"
-                        : row->kind == PFAFF_CHETAEV  ? "is not linear in the velocities"
-                        : c->condition != PFAFF__NONE ? "has a 'while'"
-                        : c->side || c->has_friction  ? "can let go or slip"
-                        : s->servos.count             ? "is in a model with a 'by'"
-                                                      : NULL;
+    const char *fault = pfaff__from_callbacks(c)                ? "comes from callbacks"
+                        : row->kind == PFAFF_CONSTRAINT_CHETAEV ? "is not linear in the velocities"
+                        : c->condition != PFAFF__NONE           ? "has a 'while'"
+                        : c->side || c->has_friction            ? "can let go or slip"
+                        : s->servos.count                       ? "is in a model with a 'by'"
+                                                                : NULL;
     if (fault)
         pfaff__throw_at(&s->job, PFAFF_E_MODEL, c->place, "there is no vakonomic motion with '%s', which %s",
                         c->name, fault);
@@ -36,7 +36,7 @@ void pfaff__add_costates(pfaff_system *s)
     for (size_t k = 0; k < s->rows.count; k++) {
         const pfaff__row *row = &s->rows.at[k];
         const pfaff_constraint *c = row->constraint;
-        if (row->kind == PFAFF_HOLONOMIC || c->driven != PFAFF__ZERO)
+        if (row->kind == PFAFF_CONSTRAINT_HOLONOMIC || c->driven != PFAFF__ZERO)
             continue;
         refuse_row(s, row);
         const char *suffix = c->is_vector ? pfaff__component_suffix(&s->heap, k - c->first_row, c->rows) : "";

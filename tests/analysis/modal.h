@@ -19,12 +19,12 @@ static inline pfaff_integrator *with(pfaff_integrator *run, const char *name, do
     return run;
 }
 
-/* Where a search ends, or for PFAFF_UNSTEADY where the run is. The study owns the run. */
+/* Where a search ends, or for PFAFF_MOTION_UNSTEADY where the run is. The study owns the run. */
 static inline study seek(pfaff_integrator *run, pfaff_steadiness sought)
 {
     study s = {run, NULL};
-    if ((sought ? pfaff_equilibrium_find(&s.modes, run, sought) : pfaff_modes_create(&s.modes, run)) !=
-        PFAFF_OK)
+    if ((sought ? pfaff_integrator_find_equilibrium(&s.modes, run, sought)
+                : pfaff_modes_create(&s.modes, run)) != PFAFF_OK)
         fail_msg("%s", pfaff_integrator_message(run));
     return s;
 }
@@ -45,7 +45,7 @@ static inline double entry(study s, pfaff_modal_array array, size_t index)
 
 static inline size_t size_of(study s)
 {
-    return pfaff_modes_count(s.modes, PFAFF_FREQUENCIES);
+    return pfaff_modes_count(s.modes, PFAFF_MODAL_FREQUENCIES);
 }
 
 static inline size_t column_of(study s, const char *name)
@@ -57,12 +57,12 @@ static inline size_t column_of(study s, const char *name)
 
 static inline double value_of(study s, const char *name)
 {
-    return entry(s, PFAFF_OPERATING_POINT, column_of(s, name));
+    return entry(s, PFAFF_MODAL_OPERATING_POINT, column_of(s, name));
 }
 
 static inline double complex eigenvalue(study s, size_t i)
 {
-    return entry(s, PFAFF_EIGENVALUES, 2 * i) + I * entry(s, PFAFF_EIGENVALUES, 2 * i + 1);
+    return entry(s, PFAFF_MODAL_EIGENVALUES, 2 * i) + I * entry(s, PFAFF_MODAL_EIGENVALUES, 2 * i + 1);
 }
 
 /* How far the nearest eigenvalue is, as a share of 1 + |wanted|. */

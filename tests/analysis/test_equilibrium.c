@@ -3,7 +3,7 @@
 
 static study rest(pfaff_integrator *run)
 {
-    return seek(run, PFAFF_AT_REST);
+    return seek(run, PFAFF_MOTION_AT_REST);
 }
 
 #define assert_value(s, name, wanted) \
@@ -16,7 +16,7 @@ static void a_pendulum_hangs_along_its_load_from_any_start(void **state)
         pfaff_integrator *run = run_of(PARTICLE "param a = 0\nstart x = sin(a), y = -cos(a)\nforce 5 on x\n"
                                                 "constraint rod: norm(b.at) = 1");
         study s = rest(with(run, "a", degrees * DEG));
-        assert_kind(s, PFAFF_AT_REST, PFAFF_UNDAMPED, 2);
+        assert_kind(s, PFAFF_MOTION_AT_REST, PFAFF_STABILITY_UNDAMPED, 2);
         assert_value(s, "x", 5 / hypot(5, 2 * G));
         assert_value(s, "lambda(rod)", -hypot(5, 2 * G));
         advance(run, 2);
@@ -31,7 +31,7 @@ static void a_column_stays_upright_or_buckles_to_the_side_it_leans_to(void **sta
         pfaff_integrator *run =
             run_of("param a0 = 0\ncoord a\nstart a = a0\nlagrangian a'^2/2 - a^2/2 - pi/2*cos(a)");
         study s = rest(with(run, "a0", 0.01 * side));
-        assert_kind(s, PFAFF_AT_REST, side ? PFAFF_UNDAMPED : PFAFF_UNSTABLE, 2);
+        assert_kind(s, PFAFF_MOTION_AT_REST, side ? PFAFF_STABILITY_UNDAMPED : PFAFF_STABILITY_UNSTABLE, 2);
         assert_value(s, "a", side * PI / 2);
         finish(s);
     }
@@ -53,7 +53,7 @@ static void a_magnet_holds_a_ball_at_an_unstable_height(void **state)
 static void of_many_equilibria_the_nearest_is_taken(void **state)
 {
     study s = rest(run_of(PARTICLE "start x = 0.3, y = 1, x' = 2\nconstraint floor: y >= 0"));
-    assert_kind(s, PFAFF_AT_REST, PFAFF_NEUTRAL, 2);
+    assert_kind(s, PFAFF_MOTION_AT_REST, PFAFF_STABILITY_NEUTRAL, 2);
     assert_value(s, "x", 0.3);
     assert_value(s, "y", 0);
     assert_value(s, "lambda(floor)", 2 * G);
@@ -102,7 +102,7 @@ static void slack_links_tighten_into_a_funicular_polygon(void **state)
 static void a_contact_that_would_pull_opens(void **state)
 {
     study s = rest(run_of(PARTICLE "potential 50*(y - 1)^2 + x^2\nconstraint floor: y >= 0"));
-    assert_kind(s, PFAFF_AT_REST, PFAFF_UNDAMPED, 4);
+    assert_kind(s, PFAFF_MOTION_AT_REST, PFAFF_STABILITY_UNDAMPED, 4);
     assert_value(s, "y", 1 - 2 * G / 100);
     assert_value(s, "lambda(floor)", 0);
     finish(s);
@@ -120,7 +120,7 @@ static void three_supports_share_a_load_until_one_lifts(void **state)
         assert_value(s, "lambda(left)", cases[i][1]);
         assert_value(s, "lambda(middle)", cases[i][2]);
         assert_value(s, "lambda(right)", cases[i][3]);
-        assert_contains(pfaff_modes_notes(s.modes), i ? "'left' carries no load" : "least norm");
+        assert_contains(pfaff_modes_warnings(s.modes), i ? "'left' carries no load" : "least norm");
         finish(s);
     }
 }
@@ -141,7 +141,7 @@ static void a_drive_is_held_still_and_has_its_static_load(void **state)
 {
     study s = rest(run_of("gravity [0, -9.81]\nbody arm: mass 2, inertia 0.1, free at [0.4, 0]\n"
                           "pin A: arm, ground, at [0, 0]\ndrive A.angle = 0.5 + 3*t + t^2"));
-    assert_int_equal(pfaff_modes_steadiness(s.modes), PFAFF_FROZEN);
+    assert_int_equal(pfaff_modes_steadiness(s.modes), PFAFF_MOTION_FROZEN);
     assert_value(s, "lambda(A.angle)", 2 * G * 0.4 * cos(0.5));
     assert_value(s, "A.force.x", 0);
     assert_value(s, "A.force.y", 2 * G);
@@ -153,7 +153,7 @@ static void an_integral_takes_over_the_load(void **state)
 {
     study s = rest(run_of("coord a\nstate z = 0\nrate z = 0.5 - a\nlagrangian a'^2/2 - 4*sin(a)\n"
                           "force 30*(0.5 - a) + 20*z - 8*a' on a"));
-    assert_kind(s, PFAFF_AT_REST, PFAFF_DAMPED, 3);
+    assert_kind(s, PFAFF_MOTION_AT_REST, PFAFF_STABILITY_DAMPED, 3);
     assert_value(s, "a", 0.5);
     assert_value(s, "z", 4 * cos(0.5) / 20);
     finish(s);
@@ -161,8 +161,9 @@ static void an_integral_takes_over_the_load(void **state)
 
 static void a_steady_speed_is_found_from_rest(void **state)
 {
-    study s = seek(run_of("coord y\nlagrangian y'^2/2 - 9.81*y\nforce -0.1*y'*abs(y') on y"), PFAFF_STEADY);
-    assert_int_equal(pfaff_modes_steadiness(s.modes), PFAFF_STEADY);
+    study s =
+        seek(run_of("coord y\nlagrangian y'^2/2 - 9.81*y\nforce -0.1*y'*abs(y') on y"), PFAFF_MOTION_STEADY);
+    assert_int_equal(pfaff_modes_steadiness(s.modes), PFAFF_MOTION_STEADY);
     assert_near(get(s.run, "y'"), -sqrt(10 * G), 1e-11);
     assert_mode(s, -0.2 * sqrt(10 * G));
     finish(s);
@@ -172,7 +173,7 @@ static void expect_none(pfaff_integrator *run, pfaff_steadiness sought, const ch
 {
     pfaff_modes *modes = NULL;
     double y = get(run, "y");
-    assert_int_equal(pfaff_equilibrium_find(&modes, run, sought), PFAFF_E_SEARCH);
+    assert_int_equal(pfaff_integrator_find_equilibrium(&modes, run, sought), PFAFF_E_SEARCH);
     assert_contains(pfaff_integrator_message(run), words);
     assert_null(modes);
     assert_true(get(run, "y") == y);
@@ -182,14 +183,15 @@ static void expect_none(pfaff_integrator *run, pfaff_steadiness sought, const ch
 
 static void a_search_that_fails_says_why_and_leaves_the_run(void **state)
 {
-    expect_none(run_of(PARTICLE), PFAFF_AT_REST, "nothing balances the force on 'y'");
-    expect_none(run_of(PARTICLE), PFAFF_STEADY, "no rest or steady motion");
-    expect_none(with(run_of(beam), "at", 1.2), PFAFF_AT_REST, "no equilibrium");
-    expect_none(run_of("coord y\nstart y = 1\nlagrangian y'^2/2 + 1/y"), PFAFF_AT_REST, "no equilibrium");
+    expect_none(run_of(PARTICLE), PFAFF_MOTION_AT_REST, "nothing balances the force on 'y'");
+    expect_none(run_of(PARTICLE), PFAFF_MOTION_STEADY, "no rest or steady motion");
+    expect_none(with(run_of(beam), "at", 1.2), PFAFF_MOTION_AT_REST, "no equilibrium");
+    expect_none(run_of("coord y\nstart y = 1\nlagrangian y'^2/2 + 1/y"), PFAFF_MOTION_AT_REST,
+                "no equilibrium");
     expect_none(run_of(PARTICLE "force 5 on x\nconstraint floor: y >= 0\n"
                                 "constraint rubs: x' = 0, limit 0.2*lambda(floor)"),
-                PFAFF_AT_REST, "the friction of 'rubs'");
-    expect_none(run_of("coord y\nstate z = 0\nrate z = 1\nlagrangian y'^2 - y^2"), PFAFF_AT_REST,
+                PFAFF_MOTION_AT_REST, "the friction of 'rubs'");
+    expect_none(run_of("coord y\nstate z = 0\nrate z = 1\nlagrangian y'^2 - y^2"), PFAFF_MOTION_AT_REST,
                 "nothing stops 'z'");
 }
 
@@ -203,7 +205,8 @@ static void each_allocation_may_fail(void **state)
     double x = get(run, "x");
     long alive = r.alive, failures = 0;
     pfaff_status status;
-    for (; r.left = failures, (status = pfaff_equilibrium_find(NULL, run, PFAFF_STEADY)) != PFAFF_OK;
+    for (; r.left = failures,
+           (status = pfaff_integrator_find_equilibrium(NULL, run, PFAFF_MOTION_STEADY)) != PFAFF_OK;
          failures++) {
         assert_int_equal(status, PFAFF_E_MEMORY);
         assert_int_equal(r.alive, alive);

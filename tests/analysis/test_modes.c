@@ -3,7 +3,7 @@
 
 static study about(pfaff_integrator *run)
 {
-    return seek(run, PFAFF_UNSTEADY);
+    return seek(run, PFAFF_MOTION_UNSTEADY);
 }
 
 static size_t variable(study s, const char *name)
@@ -18,13 +18,13 @@ static size_t variable(study s, const char *name)
 /* An entry of A, by the names of its variables. */
 static double slope(study s, const char *row, const char *column)
 {
-    return entry(s, PFAFF_MATRIX_A, variable(s, row) * size_of(s) + variable(s, column));
+    return entry(s, PFAFF_MODAL_A, variable(s, row) * size_of(s) + variable(s, column));
 }
 
 static double gain(study s, const char *row, size_t input)
 {
-    return entry(s, PFAFF_MATRIX_B,
-                 variable(s, row) * (pfaff_modes_count(s.modes, PFAFF_MATRIX_B) / size_of(s)) + input);
+    return entry(s, PFAFF_MODAL_B,
+                 variable(s, row) * (pfaff_modes_count(s.modes, PFAFF_MODAL_B) / size_of(s)) + input);
 }
 
 /* Of a s^2 + b s + c. */
@@ -58,7 +58,8 @@ static void a_pendulum_has_its_mode_however_it_is_written(void **state)
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         study s = about(run_of(cases[i].text));
-        assert_kind(s, PFAFF_AT_REST, cases[i].length > 0 ? PFAFF_UNDAMPED : PFAFF_UNSTABLE, 2);
+        assert_kind(s, PFAFF_MOTION_AT_REST,
+                    cases[i].length > 0 ? PFAFF_STABILITY_UNDAMPED : PFAFF_STABILITY_UNSTABLE, 2);
         assert_mode(s, csqrt(-G / cases[i].length));
         assert_mode(s, -csqrt(-G / cases[i].length));
         finish(s);
@@ -68,7 +69,7 @@ static void a_pendulum_has_its_mode_however_it_is_written(void **state)
 static void a_body_on_a_ball_joint_swings_two_ways_and_may_turn(void **state)
 {
     study s = about(run_of(LINK "ball h: b, ground, at [0, 0, 0]"));
-    assert_kind(s, PFAFF_AT_REST, PFAFF_NEUTRAL, 6);
+    assert_kind(s, PFAFF_MOTION_AT_REST, PFAFF_STABILITY_NEUTRAL, 6);
     assert_true(eigenvalue(s, 0) == 0 && eigenvalue(s, 1) == 0);
     assert_mode(s, I * sqrt(G / 0.7));
     assert_mode(s, I * sqrt(G / 0.6));
@@ -80,15 +81,15 @@ static void a_double_pendulum_has_its_shapes(void **state)
     study s = about(run_of("coord x1, x2, y1, y2\nstart x1 = 0, x2 = 0, y1 = -1, y2 = -2\ngravity [0, -9.81]\n"
                            "body a: mass 1, at [x1, y1]\nbody b: mass 1, at [x2, y2]\n"
                            "constraint upper: norm(a.at) = 1\nconstraint lower: norm(b.at - a.at) = 1"));
-    assert_kind(s, PFAFF_AT_REST, PFAFF_UNDAMPED, 4);
+    assert_kind(s, PFAFF_MOTION_AT_REST, PFAFF_STABILITY_UNDAMPED, 4);
     for (size_t mode = 0; mode < 4; mode += 2) {
         double sign = mode ? -1 : 1, w = sqrt(G * (2 - sign * sqrt(2)));
         size_t shape = 16 * mode;
-        assert_near(entry(s, PFAFF_FREQUENCIES, mode), w, 1e-12);
-        assert_near(entry(s, PFAFF_SHAPES, shape + 2) / entry(s, PFAFF_SHAPES, shape), 1 + sign * sqrt(2),
-                    1e-12);
-        assert_near(entry(s, PFAFF_SHAPES, shape + 4), 0, 1e-12);
-        assert_near(entry(s, PFAFF_SHAPES, shape + 9), w * entry(s, PFAFF_SHAPES, shape), 1e-12);
+        assert_near(entry(s, PFAFF_MODAL_FREQUENCIES, mode), w, 1e-12);
+        assert_near(entry(s, PFAFF_MODAL_SHAPES, shape + 2) / entry(s, PFAFF_MODAL_SHAPES, shape),
+                    1 + sign * sqrt(2), 1e-12);
+        assert_near(entry(s, PFAFF_MODAL_SHAPES, shape + 4), 0, 1e-12);
+        assert_near(entry(s, PFAFF_MODAL_SHAPES, shape + 9), w * entry(s, PFAFF_MODAL_SHAPES, shape), 1e-12);
     }
     finish(s);
 }
@@ -98,9 +99,9 @@ static void a_hanging_chain_has_the_modes_of_bernoulli(void **state)
 {
     enum { N = 10 };
     study s = about(with(run_of_example("chain"), "release", 0));
-    assert_kind(s, PFAFF_AT_REST, PFAFF_UNDAMPED, 2 * N);
+    assert_kind(s, PFAFF_MOTION_AT_REST, PFAFF_STABILITY_UNDAMPED, 2 * N);
     for (size_t i = 0; i < N; i++) {
-        double x = pow(entry(s, PFAFF_FREQUENCIES, 2 * i), 2) / (G * N), before = 1, now = 1 - x;
+        double x = pow(entry(s, PFAFF_MODAL_FREQUENCIES, 2 * i), 2) / (G * N), before = 1, now = 1 - x;
         for (int k = 1; k < N; k++) {
             double next = ((2 * k + 1 - x) * now - k * before) / (k + 1);
             before = now;
@@ -120,9 +121,9 @@ static void damping_of_any_size_and_sign_is_told(void **state)
         pfaff_integrator *run = run_of("param z = 0, w = 1\ncoord x\nlagrangian x'^2/2 - w^2*x^2/2\n"
                                        "force -2*z*w*x' on x");
         study s = about(with(with(run, "z", ratio), "w", w));
-        assert_kind(s, PFAFF_AT_REST, ratio > 0 ? PFAFF_DAMPED : PFAFF_UNSTABLE, 2);
+        assert_kind(s, PFAFF_MOTION_AT_REST, ratio > 0 ? PFAFF_STABILITY_DAMPED : PFAFF_STABILITY_UNSTABLE, 2);
         assert_near(cabs(eigenvalue(s, 0) / w - root(1, 2 * ratio, 1, 1)), 0, 1e-11);
-        assert_near(entry(s, PFAFF_DAMPING_RATIOS, 0), fmin(ratio, 1), 1e-13);
+        assert_near(entry(s, PFAFF_MODAL_DAMPING_RATIOS, 0), fmin(ratio, 1), 1e-13);
         finish(s);
     }
 }
@@ -136,7 +137,7 @@ static void rounding_does_not_make_a_double_mode_flutter(void **state)
                                     "body tip: mass 1, at knee.at + rot(b)*[1, 0]\n"
                                     "potential a^2/2 + (b - a)^2/2\nforce -P*(rot(b)*[1, 0]) on tip.at"),
                              "P", load));
-        assert_kind(s, PFAFF_AT_REST, side > 0 ? PFAFF_UNSTABLE : PFAFF_UNDAMPED, 4);
+        assert_kind(s, PFAFF_MOTION_AT_REST, side > 0 ? PFAFF_STABILITY_UNSTABLE : PFAFF_STABILITY_UNDAMPED, 4);
         assert_mode(s, side ? csqrt(root(2, 7 - 2 * load, 1, 1)) : I * pow(2, -0.25));
         finish(s);
     }
@@ -146,7 +147,7 @@ static void a_controller_places_its_poles(void **state)
 {
 #define PLANT "coord x\nstate z = 0\nrate z = x\nkinetic x'^2/2\n"
     study s = about(run_of(PLANT "force -6*x' - 11*x - 6*z on x"));
-    assert_kind(s, PFAFF_AT_REST, PFAFF_DAMPED, 3);
+    assert_kind(s, PFAFF_MOTION_AT_REST, PFAFF_STABILITY_DAMPED, 3);
     for (size_t i = 0; i < 3; i++)
         assert_near(cabs(eigenvalue(s, i) + 1 + (double)i), 0, 1e-12);
     finish(s);
@@ -159,12 +160,12 @@ static void a_controller_places_its_poles(void **state)
 static void friction_keeps_its_mode(void **state)
 {
     study s = about(run_of("coord x, a\nlagrangian x'^2/2 + a'^2/4 - 3*x^2/2\nconstraint c: x' = a', limit 5"));
-    assert_kind(s, PFAFF_AT_REST, PFAFF_NEUTRAL, 3);
+    assert_kind(s, PFAFF_MOTION_AT_REST, PFAFF_STABILITY_NEUTRAL, 3);
     assert_mode(s, I * sqrt(2));
     finish(s);
     /* Friction that falls with the speed of a belt feeds an oscillation. */
     s = seek(run_of("coord x\nlagrangian x'^2/2 - 2*x^2\nconstraint c: x' = 1, limit 1 + exp(-abs(x' - 1))"),
-             PFAFF_STEADY);
+             PFAFF_MOTION_STEADY);
     assert_near(value_of(s, "x"), (1 + exp(-1)) / 4, 1e-12);
     assert_mode(s, root(1, -exp(-1), 4, 1));
     finish(s);
@@ -176,11 +177,12 @@ static void a_rolling_disk_stands_above_its_critical_speed(void **state)
     for (size_t i = 0; i < COUNT(shares); i++) {
         double rate = shares[i] * critical;
         study s = about(with(with(run_of_example("rolling_disk"), "tilt", 0), "rate", rate));
-        assert_kind(s, PFAFF_STEADY, shares[i] < 1 ? PFAFF_UNSTABLE : PFAFF_NEUTRAL, 8);
+        assert_kind(s, PFAFF_MOTION_STEADY, shares[i] < 1 ? PFAFF_STABILITY_UNSTABLE : PFAFF_STABILITY_NEUTRAL,
+                    8);
         assert_mode(s, csqrt(0.8 * G / r - 2.4 * rate * rate));
         finish(s);
     }
-    study s = seek(run_of_example("rolling_disk"), PFAFF_STEADY); /* it starts with a lean */
+    study s = seek(run_of_example("rolling_disk"), PFAFF_MOTION_STEADY); /* it starts with a lean */
     assert_near(value_of(s, "lean"), 0, 1e-12);
     assert_mode(s, csqrt(0.8 * G / r - 240));
     finish(s);
@@ -212,7 +214,8 @@ static void a_top_sleeps_and_precesses_in_any_coordinates(void **state)
     for (size_t i = 0; i < 6; i++) {
         double spin = i % 2 ? 100 : 30;
         study s = about(with(run_of(tops[i / 2]), "spin", spin));
-        assert_int_equal(pfaff_modes_stability(s.modes), i % 2 ? PFAFF_NEUTRAL : PFAFF_UNSTABLE);
+        assert_int_equal(pfaff_modes_stability(s.modes),
+                         i % 2 ? PFAFF_STABILITY_NEUTRAL : PFAFF_STABILITY_UNSTABLE);
         assert_mode(s, I * root(across, -along * spin, torque, 1));
         assert_mode(s, I * root(across, -along * spin, torque, -1));
         finish(s);
@@ -221,7 +224,7 @@ static void a_top_sleeps_and_precesses_in_any_coordinates(void **state)
            k = torque / across;
     for (size_t i = 1; i < COUNT(tops); i++) {
         study s = about(with(with(with(run_of(tops[i]), "spin", spin), "tilt", tilt), "round", round));
-        assert_kind(s, i < 3 ? PFAFF_TURNING : PFAFF_STEADY, PFAFF_NEUTRAL, 6);
+        assert_kind(s, i < 3 ? PFAFF_MOTION_TURNING : PFAFF_MOTION_STEADY, PFAFF_STABILITY_NEUTRAL, 6);
         assert_mode(s, I * sqrt(round * round - 2 * k * cos(tilt) + pow(k / round, 2)));
         finish(s);
     }
@@ -234,7 +237,7 @@ static void a_free_body_flees_its_middle_axis(void **state)
         model_text model = {"body b: mass 1, inertia diag(2, 3, 4), free at [0, 0, 0]\n"};
         append(&model, "start omega(b.turned) = 2*[%d, %d, %d]", i == 0, i == 1, i == 2);
         study s = about(run_of(model.text));
-        assert_kind(s, PFAFF_TURNING, i == 1 ? PFAFF_UNSTABLE : PFAFF_NEUTRAL, 12);
+        assert_kind(s, PFAFF_MOTION_TURNING, i == 1 ? PFAFF_STABILITY_UNSTABLE : PFAFF_STABILITY_NEUTRAL, 12);
         assert_mode(s, 2 * csqrt((b - a) * (a - c) / (b * c)));
         finish(s);
     }
@@ -250,8 +253,9 @@ static void a_conical_pendulum_nods(void **state)
     const char *texts[] = {SPUN IN_ANGLES "start p' = w",
                            SPUN BEAD "start x = sin(a0), y = 0, z = -cos(a0), x' = 0, y' = w*x"};
     for (size_t i = 0; i < 4; i++) {
-        study s = i < 2 ? about(run_of(texts[i])) : seek(with(run_of(texts[i % 2]), "a0", 1), PFAFF_STEADY);
-        assert_kind(s, i % 2 ? PFAFF_TURNING : PFAFF_STEADY, PFAFF_NEUTRAL, 4);
+        study s =
+            i < 2 ? about(run_of(texts[i])) : seek(with(run_of(texts[i % 2]), "a0", 1), PFAFF_MOTION_STEADY);
+        assert_kind(s, i % 2 ? PFAFF_MOTION_TURNING : PFAFF_MOTION_STEADY, PFAFF_STABILITY_NEUTRAL, 4);
         assert_mode(s, I * sqrt(25 + 3 * G * G / 25));
         finish(s);
     }
@@ -266,8 +270,8 @@ static void a_bead_climbs_a_spinning_hoop(void **state)
         study s = about(with(run_of(texts[i]), "a0", 0));
         assert_mode(s, sqrt(25 - G));
         finish(s);
-        s = seek(with(run_of(texts[i]), "a0", 0.2), PFAFF_STEADY);
-        assert_kind(s, i ? PFAFF_TURNING : PFAFF_STEADY, PFAFF_UNDAMPED, 2);
+        s = seek(with(run_of(texts[i]), "a0", 0.2), PFAFF_MOTION_STEADY);
+        assert_kind(s, i ? PFAFF_MOTION_TURNING : PFAFF_MOTION_STEADY, PFAFF_STABILITY_UNDAMPED, 2);
         assert_mode(s, I * sqrt(25 - G * G / 25));
         finish(s);
     }
@@ -281,8 +285,8 @@ static void a_governor_of_jointed_bodies_finds_its_height(void **state)
                     "for k in 1..2\n"
                     "body b[k]: mass 1, inertia diag(0.1, 0.1, 0.1), free at rotz(k*pi)*[0.6, 0, -0.8]\n"
                     "hinge h[k]: b[k], shaft, at [0, 0, 0], about [0, 1, 0]\nend"),
-             PFAFF_STEADY);
-    assert_kind(s, PFAFF_TURNING, PFAFF_UNDAMPED, 4);
+             PFAFF_MOTION_STEADY);
+    assert_kind(s, PFAFF_MOTION_TURNING, PFAFF_STABILITY_UNDAMPED, 4);
     assert_near(get(s.run, "b[2].z"), -G / 36, 1e-10);
     assert_mode(s, I * sqrt((36 - G * G / 36) / 1.1));
     finish(s);
@@ -297,9 +301,9 @@ static void an_engine_hunts_if_its_governor_has_too_little_damping(void **state)
                                    "rate w = 10*(cos(a) - cos(1))/5\n"
                                    "lagrangian (a'^2 + sin(a)^2*w^2)/2 + 9.81*cos(a)\ndissipation b*a'^2/2"),
                             "b", least * (1 + 1e-6 * side)),
-                       PFAFF_STEADY);
+                       PFAFF_MOTION_STEADY);
         assert_near(value_of(s, "a"), 1, 1e-12);
-        assert_kind(s, PFAFF_AT_REST, side > 0 ? PFAFF_DAMPED : PFAFF_UNSTABLE, 3);
+        assert_kind(s, PFAFF_MOTION_AT_REST, side > 0 ? PFAFF_STABILITY_DAMPED : PFAFF_STABILITY_UNSTABLE, 3);
         finish(s);
     }
 }
@@ -311,7 +315,7 @@ static void a_caster_trails_and_will_not_be_pushed(void **state)
                                     "body wheel: mass 1, at [x, 0] - rot(a)*[0.1, 0], inertia 0.01, turned a\n"
                                     "constraint rolls: dot(wheel.at', rot(a)*[0, 1]) = 0"),
                              "v", v));
-        assert_kind(s, PFAFF_STEADY, v > 0 ? PFAFF_DAMPED : PFAFF_UNSTABLE, 1);
+        assert_kind(s, PFAFF_MOTION_STEADY, v > 0 ? PFAFF_STABILITY_DAMPED : PFAFF_STABILITY_UNSTABLE, 1);
         assert_mode(s, -v / 0.1);
         finish(s);
     }
@@ -332,18 +336,19 @@ static void a_rattleback_rattles_as_its_modes_say(void **state)
 {
     for (int spin = -5; spin <= 5; spin += 10) {
         study s = about(with(run_of(rattleback), "spin", spin));
-        assert_kind(s, PFAFF_TURNING, PFAFF_UNSTABLE, 8);
+        assert_kind(s, PFAFF_MOTION_TURNING, PFAFF_STABILITY_UNSTABLE, 8);
         size_t mode = spin > 0 ? 4 : 6;
         assert_true(creal(eigenvalue(s, mode)) > 0.1 && creal(eigenvalue(s, 10 - mode)) < -0.1);
         double y[12], size = 1e-7;
         assert_ok(pfaff_integrator_get_all(s.run, PFAFF_POSITIONS, y, 6));
         assert_ok(pfaff_integrator_get_all(s.run, PFAFF_VELOCITIES, y + 6, 6));
         for (size_t i = 0; i < 12; i++)
-            y[i] += size * entry(s, PFAFF_SHAPES, 24 * mode + 2 * i);
+            y[i] += size * entry(s, PFAFF_MODAL_SHAPES, 24 * mode + 2 * i);
         assert_ok(pfaff_integrator_guess_all(s.run, PFAFF_POSITIONS, y, 6));
         assert_ok(pfaff_integrator_guess_all(s.run, PFAFF_VELOCITIES, y + 6, 6));
         advance(s.run, 0.5);
-        double complex roll = entry(s, PFAFF_SHAPES, 24 * mode + 8) + I * entry(s, PFAFF_SHAPES, 24 * mode + 9);
+        double complex roll =
+            entry(s, PFAFF_MODAL_SHAPES, 24 * mode + 8) + I * entry(s, PFAFF_MODAL_SHAPES, 24 * mode + 9);
         assert_near(get(s.run, "roll") / size, creal(roll * cexp(0.5 * eigenvalue(s, mode))), 1e-4);
         finish(s);
     }
@@ -371,7 +376,8 @@ static void the_bicycle_has_its_published_eigenvalues(void **state)
     for (size_t i = 0; i < COUNT(table); i++) {
         const double *row = table[i];
         study s = about(bicycle_at(row[0]));
-        assert_kind(s, i ? PFAFF_STEADY : PFAFF_AT_REST, i == 3 || i == 4 ? PFAFF_NEUTRAL : PFAFF_UNSTABLE, 10);
+        assert_kind(s, i ? PFAFF_MOTION_STEADY : PFAFF_MOTION_AT_REST,
+                    i == 3 || i == 4 ? PFAFF_STABILITY_NEUTRAL : PFAFF_STABILITY_UNSTABLE, 10);
         assert_true(eigenvalue(s, 5) == 0);
         assert_near(miss(s, row[1] + I * row[2]) + miss(s, row[3]) + miss(s, row[4]), 0, 1e-12);
         finish(s);
@@ -386,7 +392,7 @@ static double edge_of_stability(double stable, double unstable)
         set(run, "speed", speed);
         assert_ok(pfaff_integrator_start(run));
         study s = about(run);
-        *(pfaff_modes_stability(s.modes) == PFAFF_UNSTABLE ? &unstable : &stable) = speed;
+        *(pfaff_modes_stability(s.modes) == PFAFF_STABILITY_UNSTABLE ? &unstable : &stable) = speed;
         pfaff_modes_free(s.modes);
     }
     pfaff_integrator_free(run);
@@ -430,17 +436,17 @@ static void a_cart_and_pole_have_their_matrices(void **state)
     const double a[4][4] = {{0, 0, 1, 0}, {0, 0, 0, 1}, {G / 4, -G / 4, 0, 0}, {-G, G, 0, 0}},
                  b[4][2] = {{0, 0}, {0, 0}, {0.5, 0}, {0, 2}};
     study s = about(run_of(cart));
-    assert_kind(s, PFAFF_AT_REST, PFAFF_UNSTABLE, 4);
+    assert_kind(s, PFAFF_MOTION_AT_REST, PFAFF_STABILITY_UNSTABLE, 4);
     size_t felt = column_of(s, "felt");
     for (size_t i = 0; i < 4; i++) {
         assert_string_equal(pfaff_modes_variable(s.modes, i), names[i]);
-        assert_near(entry(s, PFAFF_MATRIX_C, 4 * felt + i), a[2][i], 1e-13);
+        assert_near(entry(s, PFAFF_MODAL_C, 4 * felt + i), a[2][i], 1e-13);
         for (size_t j = 0; j < 4; j++)
-            assert_near(entry(s, PFAFF_MATRIX_A, 4 * i + j), a[i][j], 1e-13);
+            assert_near(entry(s, PFAFF_MODAL_A, 4 * i + j), a[i][j], 1e-13);
         for (size_t j = 0; j < 2; j++)
-            assert_near(entry(s, PFAFF_MATRIX_B, 2 * i + j), b[i][j], 1e-13);
+            assert_near(entry(s, PFAFF_MODAL_B, 2 * i + j), b[i][j], 1e-13);
     }
-    assert_near(entry(s, PFAFF_MATRIX_D, 2 * felt), 0.5, 1e-13);
+    assert_near(entry(s, PFAFF_MODAL_D, 2 * felt), 0.5, 1e-13);
     assert_null(pfaff_modes_variable(s.modes, 4));
     finish(s);
 }
@@ -449,15 +455,15 @@ static void a_cart_and_pole_have_their_matrices(void **state)
 static void compare_with_step(study s, const char *input, double t)
 {
     enum { MOST = 64 };
-    size_t d = size_of(s), count = pfaff_modes_count(s.modes, PFAFF_OPERATING_POINT),
-           inputs = pfaff_modes_count(s.modes, PFAFF_MATRIX_B) / d;
+    size_t d = size_of(s), count = pfaff_modes_count(s.modes, PFAFF_MODAL_OPERATING_POINT),
+           inputs = pfaff_modes_count(s.modes, PFAFF_MODAL_B) / d;
     double term[MOST] = {0}, x[MOST] = {0}, rows[2][MOST], size = 1e-5, value = get(s.run, input);
     for (size_t i = 0; i < d; i++)
-        x[i] = term[i] = t * entry(s, PFAFF_MATRIX_B, (i + 1) * inputs - 1);
+        x[i] = term[i] = t * entry(s, PFAFF_MODAL_B, (i + 1) * inputs - 1);
     for (int order = 2; order < 60; order++) {
         double next[MOST] = {0};
         for (size_t i = 0; i < d * d; i++)
-            next[i / d] += entry(s, PFAFF_MATRIX_A, i) * term[i % d] * t / order;
+            next[i / d] += entry(s, PFAFF_MODAL_A, i) * term[i % d] * t / order;
         for (size_t i = 0; i < d; i++)
             x[i] += term[i] = next[i];
     }
@@ -469,9 +475,9 @@ static void compare_with_step(study s, const char *input, double t)
         pfaff_integrator_free(run);
     }
     for (size_t i = 0; i < count; i++) {
-        double linear = entry(s, PFAFF_MATRIX_D, (i + 1) * inputs - 1);
+        double linear = entry(s, PFAFF_MODAL_D, (i + 1) * inputs - 1);
         for (size_t j = 0; j < d; j++)
-            linear += entry(s, PFAFF_MATRIX_C, i * d + j) * x[j];
+            linear += entry(s, PFAFF_MODAL_C, i * d + j) * x[j];
         assert_near((rows[1][i] - rows[0][i]) / (2 * size), linear, 1e-5 * (1 + fabs(linear)));
     }
     finish(s);
@@ -485,7 +491,7 @@ static void the_matrices_foretell_a_small_disturbance(void **state)
     compare_with_step(seek(run_of(BOB "input volts = 10\nstart x = 0\nguess y = -1\nstate i = 0\n"
                                       "let a = atan2(x, -y)\nrate i = 4*(volts - i - 2*a')\nforce 2*i on a\n"
                                       "constraint rod: x^2 + y^2 = 1"),
-                           PFAFF_AT_REST),
+                           PFAFF_MOTION_AT_REST),
                       "volts", 1);
 }
 
@@ -506,8 +512,8 @@ static void what_is_not_steady_is_said_to_be_so(void **state)
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         study s = about(run_of(cases[i][0]));
-        assert_int_equal(pfaff_modes_steadiness(s.modes), PFAFF_UNSTEADY);
-        assert_int_equal(pfaff_modes_stability(s.modes), PFAFF_UNDECIDED);
+        assert_int_equal(pfaff_modes_steadiness(s.modes), PFAFF_MOTION_UNSTEADY);
+        assert_int_equal(pfaff_modes_stability(s.modes), PFAFF_STABILITY_UNDECIDED);
         assert_contains(pfaff_modes_verdict(s.modes), cases[i][1]);
         finish(s);
     }
@@ -535,8 +541,8 @@ static void callbacks_have_modes_too(void **state)
     assert_ok(pfaff_system_create(&system, NULL));
     pfaff_system_add_text(system, BOB "guess x = 1, y = -1");
     pfaff_system_add_holonomic(system, "rod", 1, circle, NULL, NULL, NULL);
-    study s = seek(run_of_system(system), PFAFF_AT_REST);
-    assert_kind(s, PFAFF_AT_REST, PFAFF_UNDAMPED, 2);
+    study s = seek(run_of_system(system), PFAFF_MOTION_AT_REST);
+    assert_kind(s, PFAFF_MOTION_AT_REST, PFAFF_STABILITY_UNDAMPED, 2);
     assert_near(miss(s, I * sqrt(G / 2)), 0, 1e-6);
     finish(s);
 }
@@ -547,7 +553,7 @@ static void a_run_that_is_under_way_goes_on_undisturbed(void **state)
     advance(run, 3);
     assert_ok(pfaff_integrator_copy(&twin, run));
     study s = about(run);
-    assert_kind(s, PFAFF_TURNING, PFAFF_NEUTRAL, 4);
+    assert_kind(s, PFAFF_MOTION_TURNING, PFAFF_STABILITY_NEUTRAL, 4);
     advance(run, 4);
     advance(twin, 4);
     assert_true(get(run, "x") == get(twin, "x"));
@@ -557,7 +563,7 @@ static void a_run_that_is_under_way_goes_on_undisturbed(void **state)
     assert_non_null(pfaff_modes_variable(s.modes, 0));
 
     double value;
-    assert_int_equal(pfaff_modes_get(s.modes, PFAFF_MATRIX_A, &value, 1), PFAFF_E_ARGUMENT);
+    assert_int_equal(pfaff_modes_get(s.modes, PFAFF_MODAL_A, &value, 1), PFAFF_E_ARGUMENT);
     assert_contains(pfaff_modes_message(s.modes), "room for 16");
     pfaff_modes_free(s.modes);
     assert_int_equal(pfaff_modes_create(&s.modes, NULL), PFAFF_E_ARGUMENT);

@@ -159,7 +159,7 @@ static void each_limit_refuses_by_name(void **state)
         assert_int_equal(pfaff_system_load(&system, "doc/examples/chain.pfaff", context), PFAFF_E_LIMIT);
         assert_null(system);
         model_text words = {""};
-        append(&words, "limit of %zu", values[limit]);
+        append(&words, "'%s' limit of %zu", pfaff_limit_name((pfaff_limit)limit), values[limit]);
         assert_contains(pfaff_context_message(context), words.text);
         pfaff_context_free(context);
     }

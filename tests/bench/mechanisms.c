@@ -46,10 +46,10 @@ static void time_bicycle(void)
         pfaff_modes *modes = NULL;
         double began = now();
         require(pfaff_integrator_start(run) || pfaff_modes_create(&modes, run) ||
-                    pfaff_modes_get(modes, PFAFF_EIGENVALUES, found, sizeof found / sizeof *found),
+                    pfaff_modes_get(modes, PFAFF_MODAL_EIGENVALUES, found, sizeof found / sizeof *found),
                 pfaff_integrator_message(run));
         best = fmin(best, now() - began);
-        count = pfaff_modes_count(modes, PFAFF_EIGENVALUES);
+        count = pfaff_modes_count(modes, PFAFF_MODAL_EIGENVALUES);
         pfaff_modes_free(modes);
     }
     for (size_t k = 0; k < sizeof published / sizeof *published; k++) {

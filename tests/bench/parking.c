@@ -23,7 +23,7 @@ static void scatter_poses(double side)
 
 static void answer(bool is_forward_only, double *lengths)
 {
-    pfaff_gears gears = is_forward_only ? PFAFF_FORWARD_ONLY : PFAFF_BOTH_GEARS;
+    pfaff_gears gears = is_forward_only ? PFAFF_GEARS_FORWARD : PFAFF_GEARS_BOTH;
     double segments[2 * PFAFF_PARKING_SEGMENTS];
     for (size_t i = 0; i < QUERIES; i++)
         require(pfaff_parking_find(queries[i].from, queries[i].to, 1, gears, segments, &lengths[i], NULL),

@@ -83,8 +83,8 @@ class Command(Case):
     def test_time_stepping_and_events_refuse_bad_options(self):
         for options, words in (
             ("--method moreau", "--step"),
-            ("--sweeps 5", "--method moreau"),
-            ("--method moreau --step 0.1 --sweeps 0.5", "whole number"),
+            ("--passes 5", "--method moreau"),
+            ("--method moreau --step 0.1 --passes 0.5", "whole number"),
             ("--method moreau --step 0.1 --stabilize none", "--stabilize"),
             ("--events -", "both"),
             (f"--events {self.scratch}/none/events.csv", "cannot write"),
@@ -194,7 +194,7 @@ class Command(Case):
         terminal, its_end = pty.openpty()
         self.addCleanup(os.close, terminal)
         out = self.scratch / "out.csv"
-        words = [self.program, "run", PENDULUM, "--until", "1e8", "--every", "1", "-o", out]
+        words = [self.program, "run", PENDULUM, "--until", "5e7", "--every", "1", "-o", out]
         with subprocess.Popen(words, stderr=its_end) as process:
             os.close(its_end)
             shown = b""

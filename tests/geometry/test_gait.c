@@ -24,7 +24,7 @@ static double phase_of(pfaff_integrator *run, const char *name)
 static void a_connection_and_its_curvature_have_their_closed_forms(void **state)
 {
     pfaff_geometry *geometry = geometry_of(run_of(BEANIE "drive ψ = sin(t), r = 1"));
-    assert_true(trait(geometry, PFAFF_TRAIT_CONNECTION) == PFAFF_BY_MOMENTUM);
+    assert_true(trait(geometry, PFAFF_TRAIT_CONNECTION) == PFAFF_CONNECTION_MOMENTUM);
     assert_true(trait(geometry, PFAFF_TRAIT_SHAPES) == 2);
     assert_string_equal(pfaff_geometry_name(geometry, PFAFF_GEOMETRY_SHAPES, 1), "r");
     double shapes[][2] = {{0, 0}, {2, 0.5}, {-1, 3}}, connection[3][3][2], curvature[3][3];
@@ -88,11 +88,11 @@ static void the_connection_moves_as_the_simulation_does(void **state)
     static const struct {
         const char *name, *followers[3];
         pfaff_connection_kind kind;
-    } examples[] = {{"astronaut", {"x", "y", "θ"}, PFAFF_BY_MOMENTUM},
-                    {"cat", {"roll", "pitch", "yaw"}, PFAFF_BY_MOMENTUM},
-                    {"snake", {"x", "y", "θ"}, PFAFF_BY_CONSTRAINTS},
-                    {"purcell", {"x", "y", "θ"}, PFAFF_BY_DRAG},
-                    {"scallop", {"x", "y", "θ"}, PFAFF_BY_DRAG}};
+    } examples[] = {{"astronaut", {"x", "y", "θ"}, PFAFF_CONNECTION_MOMENTUM},
+                    {"cat", {"roll", "pitch", "yaw"}, PFAFF_CONNECTION_MOMENTUM},
+                    {"snake", {"x", "y", "θ"}, PFAFF_CONNECTION_CONSTRAINTS},
+                    {"purcell", {"x", "y", "θ"}, PFAFF_CONNECTION_DRAG},
+                    {"scallop", {"x", "y", "θ"}, PFAFF_CONNECTION_DRAG}};
     for (size_t i = 0; i < COUNT(examples); i++) {
         pfaff_geometry *geometry = geometry_of(run_of_example(examples[i].name));
         assert_true(trait(geometry, PFAFF_TRAIT_CONNECTION) == examples[i].kind);

@@ -43,7 +43,7 @@ static void check_form(path *p, double radius, pfaff_gears gears)
     for (; i < NUMBERS && p->segments[i + 1] != 0; i += 2) {
         double curvature = p->segments[i], length = p->segments[i + 1];
         assert_true(curvature == 0 || fabs(curvature) == 1 / radius);
-        assert_true(length > 0 || gears == PFAFF_BOTH_GEARS);
+        assert_true(length > 0 || gears == PFAFF_GEARS_BOTH);
         assert_true(i == 0 || curvature != p->segments[i - 2]);
         p->word[i] = "RSL"[1 + (curvature > 0) - (curvature < 0)];
         p->word[i + 1] = "-+"[length > 0];
@@ -92,7 +92,7 @@ static void expect(double x, double y, double heading, pfaff_gears gears, const 
 
 static void lengths_have_their_closed_forms(void **state)
 {
-    for (pfaff_gears gears = PFAFF_BOTH_GEARS; gears <= PFAFF_FORWARD_ONLY; gears++) {
+    for (pfaff_gears gears = PFAFF_GEARS_BOTH; gears <= PFAFF_GEARS_FORWARD; gears++) {
         expect(0, 0, 0, gears, "", 0);
         expect(sin(2 * PI), 0, 2 * PI, gears, "", 0);
         expect(3, 0, 0, gears, "S+", 3);
@@ -102,40 +102,40 @@ static void lengths_have_their_closed_forms(void **state)
         expect(4, 4, PI / 2, gears, "L+S+L+", PI / 2 + 3 * sqrt(2));
         expect(4, 2, 0, gears, "L+S+R+", PI / 3 + 2 * sqrt(3));
     }
-    expect(-2, 0, 0, PFAFF_BOTH_GEARS, "S-", 2);
-    expect(0, 0, PI, PFAFF_BOTH_GEARS, NULL, PI);
-    expect(0, 0, -0.3, PFAFF_BOTH_GEARS, NULL, 0.3);
-    expect(-2, 0, 0, PFAFF_FORWARD_ONLY, NULL, 2 * PI + 2);
-    expect(0, 1, 0, PFAFF_FORWARD_ONLY, NULL, 2 * PI + 1);
-    expect(0, 0, PI, PFAFF_FORWARD_ONLY, NULL, 7 * PI / 3);
-    expect(-1, 1, -PI / 2, PFAFF_FORWARD_ONLY, "L+", 3 * PI / 2);
+    expect(-2, 0, 0, PFAFF_GEARS_BOTH, "S-", 2);
+    expect(0, 0, PI, PFAFF_GEARS_BOTH, NULL, PI);
+    expect(0, 0, -0.3, PFAFF_GEARS_BOTH, NULL, 0.3);
+    expect(-2, 0, 0, PFAFF_GEARS_FORWARD, NULL, 2 * PI + 2);
+    expect(0, 1, 0, PFAFF_GEARS_FORWARD, NULL, 2 * PI + 1);
+    expect(0, 0, PI, PFAFF_GEARS_FORWARD, NULL, 7 * PI / 3);
+    expect(-1, 1, -PI / 2, PFAFF_GEARS_FORWARD, "L+", 3 * PI / 2);
 }
 
 static void tiny_and_huge_moves_keep_their_digits(void **state)
 {
     for (int power = -12; power <= 12; power++) {
         double d = pow(10, power);
-        expect(d, 0, 0, PFAFF_FORWARD_ONLY, "S+", d);
-        expect(-d, 0, 0, PFAFF_BOTH_GEARS, "S-", d);
-        expect(-d, 0, 0, PFAFF_FORWARD_ONLY, NULL, 2 * PI + d);
+        expect(d, 0, 0, PFAFF_GEARS_FORWARD, "S+", d);
+        expect(-d, 0, 0, PFAFF_GEARS_BOTH, "S-", d);
+        expect(-d, 0, 0, PFAFF_GEARS_FORWARD, NULL, 2 * PI + d);
         if (power > 0) {
-            expect(0, d, PI, PFAFF_FORWARD_ONLY, "L+S+L+", PI + d - 2);
+            expect(0, d, PI, PFAFF_GEARS_FORWARD, "L+S+L+", PI + d - 2);
             continue;
         }
         /* A shift to the side is four arcs, t u u t, with cos u = 1 - (4d + d^2)/16. */
         double u = 2 * asin(sqrt((4 * d + d * d) / 32)), t = atan2(sin(u), 2 - cos(u));
-        expect(0, d, 0, PFAFF_BOTH_GEARS, NULL, 2 * (t + u));
-        expect(0, 0, d, PFAFF_BOTH_GEARS, NULL, d);
-        expect(sin(d), 1 - cos(d), d, PFAFF_FORWARD_ONLY, "L+", d);
+        expect(0, d, 0, PFAFF_GEARS_BOTH, NULL, 2 * (t + u));
+        expect(0, 0, d, PFAFF_GEARS_BOTH, NULL, d);
+        expect(sin(d), 1 - cos(d), d, PFAFF_GEARS_FORWARD, "L+", d);
     }
     uint64_t seed = 5;
     for (int k = 0; k < 5000; k++) {
         double to[3], reach = pow(10, uniform(&seed, -12, 12));
         scatter(&seed, reach, to);
         to[2] *= k % 2 ? 1 : fmin(reach, 1);
-        double both = find(origin, to, 1, PFAFF_BOTH_GEARS).length;
+        double both = find(origin, to, 1, PFAFF_GEARS_BOTH).length;
         assert_true(both >= fmax(hypot(to[0], to[1]), fabs(to[2])) * (1 - 1e-14));
-        assert_true(both <= find(origin, to, 1, PFAFF_FORWARD_ONLY).length * (1 + 1e-14));
+        assert_true(both <= find(origin, to, 1, PFAFF_GEARS_FORWARD).length * (1 + 1e-14));
     }
 }
 
@@ -147,16 +147,16 @@ static void lengths_are_a_metric(void **state)
     for (int k = 0; k < 100000; k++) {
         double *a = poses[k % 3], *b = poses[(k + 1) % 3], *c = poses[(k + 2) % 3];
         scatter(&seed, 0.2 + k / 20000.0, c);
-        for (pfaff_gears gears = PFAFF_BOTH_GEARS; gears <= PFAFF_FORWARD_ONLY; gears++) {
+        for (pfaff_gears gears = PFAFF_GEARS_BOTH; gears <= PFAFF_GEARS_FORWARD; gears++) {
             double next = find(b, c, 1, gears).length, direct;
             assert_ok(pfaff_parking_find(a, c, 1, gears, NULL, &direct, NULL));
             assert_true(direct <= before[gears] + next + 1e-12);
             before[gears] = next;
         }
         double back;
-        assert_ok(pfaff_parking_find(c, b, 1, PFAFF_BOTH_GEARS, NULL, &back, NULL));
-        assert_near(back, before[PFAFF_BOTH_GEARS], 1e-12);
-        assert_true(back <= before[PFAFF_FORWARD_ONLY] + 1e-12);
+        assert_ok(pfaff_parking_find(c, b, 1, PFAFF_GEARS_BOTH, NULL, &back, NULL));
+        assert_near(back, before[PFAFF_GEARS_BOTH], 1e-12);
+        assert_true(back <= before[PFAFF_GEARS_FORWARD] + 1e-12);
     }
 }
 
@@ -193,7 +193,7 @@ static path find_no_longer(const double from[3], const path *made, double radius
 {
     double to[3];
     drive(from, made->segments, to);
-    bool may_spare_a_loop = gears == PFAFF_FORWARD_ONLY && made->length > PI * radius;
+    bool may_spare_a_loop = gears == PFAFF_GEARS_FORWARD && made->length > PI * radius;
     path found = find_within(from, to, radius, gears, may_spare_a_loop ? 3e-10 : 0);
     if (found.length > made->length + excess)
         fail_msg("from %.17g,%.17g,%.17g to %.17g,%.17g,%.17g, %s is %g longer than %s", from[0], from[1],
@@ -205,7 +205,7 @@ static void every_word_wins_somewhere_and_is_never_missed(void **state)
 {
     uint64_t seed = 2;
     for (size_t shape = 0; shape < COUNT(shapes); shape++) {
-        pfaff_gears gears = shape < WITH_REVERSE ? PFAFF_BOTH_GEARS : PFAFF_FORWARD_ONLY;
+        pfaff_gears gears = shape < WITH_REVERSE ? PFAFF_GEARS_BOTH : PFAFF_GEARS_FORWARD;
         for (int image = 0; image < (shape < WITH_REVERSE ? 4 : 2); image++) {
             int wins = 0;
             for (int k = 0; k < 600; k++) {
@@ -234,7 +234,7 @@ static void degenerate_words_cost_no_extra_turn(void **state)
         from[2] *= k % 7 ? 1 : 1000;
         for (size_t i = 0; i < COUNT(lengths); i++)
             lengths[i] = special[pick(&seed, COUNT(special))];
-        pfaff_gears gears = k % 2 ? PFAFF_BOTH_GEARS : PFAFF_FORWARD_ONLY;
+        pfaff_gears gears = k % 2 ? PFAFF_GEARS_BOTH : PFAFF_GEARS_FORWARD;
         size_t shape = gears ? WITH_REVERSE + pick(&seed, 3) : pick(&seed, WITH_REVERSE);
         path made = make_path(shapes[shape], (int)pick(&seed, gears ? 2 : 4), lengths, radius);
 
@@ -250,7 +250,7 @@ static void lines_and_arcs_are_one_segment_from_any_pose(void **state)
         double from[3], radius = pow(10, uniform(&seed, -2, 2)), reach = pow(10, uniform(&seed, 0, 9));
         scatter(&seed, reach * radius, from);
         from[2] += k % 5 ? 0 : 2 * PI * pick(&seed, 1000000);
-        pfaff_gears gears = k % 2 ? PFAFF_BOTH_GEARS : PFAFF_FORWARD_ONLY;
+        pfaff_gears gears = k % 2 ? PFAFF_GEARS_BOTH : PFAFF_GEARS_FORWARD;
         double length = uniform(&seed, 0.01, gears ? 6.28 : 3.14);
         path made = make_path(k % 3 ? "L+." : "S+.", (int)pick(&seed, gears ? 2 : 4), &length, radius);
         assert_string_equal(find_no_longer(from, &made, radius, gears, 1e-6 * radius).word, made.word);
@@ -264,11 +264,11 @@ static void a_goal_in_eleven_decimals_costs_no_extra_turn(void **state)
         {0, -2, 3.14159265359, PI},         {2, 2, -6.28318530718, PI},
         {-1, 3, 1.57079632679, 3 * PI / 2}, {0.86602540378, 0.5, 1.04719755120, PI / 3}};
     for (size_t i = 0; i < COUNT(cases); i++)
-        assert_near(find_within(origin, cases[i], 1, PFAFF_FORWARD_ONLY, 1e-10).length, cases[i][3], 1e-10);
+        assert_near(find_within(origin, cases[i], 1, PFAFF_GEARS_FORWARD, 1e-10).length, cases[i][3], 1e-10);
 
     /* A goal that is clearly inside the circle, for the size of the move, does cost one. */
-    assert_true(find(origin, (double[]){1 - 1e-8, 1, PI / 2}, 1, PFAFF_FORWARD_ONLY).length > 2 * PI);
-    expect(0, 1e-12, 0, PFAFF_FORWARD_ONLY, NULL, 2 * PI + 1e-12);
+    assert_true(find(origin, (double[]){1 - 1e-8, 1, PI / 2}, 1, PFAFF_GEARS_FORWARD).length > 2 * PI);
+    expect(0, 1e-12, 0, PFAFF_GEARS_FORWARD, NULL, 2 * PI + 1e-12);
 }
 
 static void a_lattice_of_poses_is_symmetric_and_has_no_slivers(void **state)
@@ -276,7 +276,7 @@ static void a_lattice_of_poses_is_symmetric_and_has_no_slivers(void **state)
     for (int k = 0; k < 13 * 13 * 25; k++) {
         int row = k / 13 % 13, turn = k / (13 * 13);
         double to[3] = {k % 13 - 6, row - 6, (turn - 12) * PI / 6}, mirrored[3] = {to[0], -to[1], -to[2]};
-        for (pfaff_gears gears = PFAFF_BOTH_GEARS; gears <= PFAFF_FORWARD_ONLY; gears++) {
+        for (pfaff_gears gears = PFAFF_GEARS_BOTH; gears <= PFAFF_GEARS_FORWARD; gears++) {
             path p = find(origin, to, 2, gears);
             assert_near(find(origin, mirrored, 2, gears).length, p.length, 1e-13);
             double back_from[3] = {to[0], to[1], to[2] + PI};
@@ -297,15 +297,15 @@ static void scale_rigid_motions_and_whole_turns_change_nothing(void **state)
         double s = sin(from[2]) * scale, c = cos(from[2]) * scale;
         double moved[3] = {from[0] + c * to[0] - s * to[1], from[1] + s * to[0] + c * to[1],
                            from[2] + to[2] + 2 * PI * pick(&seed, 20)};
-        pfaff_gears gears = k % 2 ? PFAFF_BOTH_GEARS : PFAFF_FORWARD_ONLY;
+        pfaff_gears gears = k % 2 ? PFAFF_GEARS_BOTH : PFAFF_GEARS_FORWARD;
         assert_near(find(from, moved, scale, gears).length / scale, find(origin, to, 1, gears).length, 1e-11);
     }
-    assert_near(find((double[]){1e12, 0, 0}, (double[]){1e12, 0, 1e-5}, 1, PFAFF_BOTH_GEARS).length, 1e-5,
+    assert_near(find((double[]){1e12, 0, 0}, (double[]){1e12, 0, 1e-5}, 1, PFAFF_GEARS_BOTH).length, 1e-5,
                 1e-18);
 
     /* The cosine and the sine of 1e22, by exact reduction. */
     double ahead[3] = {5 * 0.5232147853951389, 5 * -0.8522008497671888, 1e22};
-    assert_near(find((double[]){0, 0, 1e22}, ahead, 1, PFAFF_FORWARD_ONLY).length, 5, 1e-14);
+    assert_near(find((double[]){0, 0, 1e22}, ahead, 1, PFAFF_GEARS_FORWARD).length, 5, 1e-14);
 }
 
 static void expect_pose(const double *from, const double *segments, double distance, const double *expected)
@@ -340,7 +340,7 @@ static void refuse(const double *from, const double *to, double radius, int gear
     assert_true(pfaff_parking_find(from, to, radius, (pfaff_gears)gears, NULL, &length, context) < PFAFF_OK);
     assert_contains(pfaff_context_message(context), cause);
     assert_true(length == 7);
-    assert_ok(pfaff_parking_find(origin, origin, 1, PFAFF_BOTH_GEARS, NULL, NULL, context));
+    assert_ok(pfaff_parking_find(origin, origin, 1, PFAFF_GEARS_BOTH, NULL, NULL, context));
     assert_string_equal(pfaff_context_message(context), "");
     pfaff_context_free(context);
 }

@@ -26,7 +26,7 @@ static pfaff_path *steer(pfaff_integrator *run, const target *to, double every)
         assert_near(path_end(path, to->names[i]), to->values[i], 1e-7 * (1 + fabs(to->values[i])));
         assert_true(fabs(path_end(path, to->names[i]) - to->values[i]) <= pfaff_path_miss(path));
     }
-    assert_contains(pfaff_path_account(path), "optimal path");
+    assert_contains(pfaff_path_description(path), "optimal path");
     return path;
 }
 
@@ -184,7 +184,7 @@ static void the_controls_of_each_example_lead_to_its_target(void **state)
 static void light_steering_comes_near_to_the_exact_parking_path(void **state)
 {
     double segments[2 * PFAFF_PARKING_SEGMENTS], exact, to[] = {-6, -2.5, 0};
-    assert_ok(pfaff_parking_find((double[]){0, 0, 0}, to, 2.5 / tan(35 * DEG), PFAFF_BOTH_GEARS, segments,
+    assert_ok(pfaff_parking_find((double[]){0, 0, 0}, to, 2.5 / tan(35 * DEG), PFAFF_GEARS_BOTH, segments,
                                  &exact, NULL));
     pfaff_integrator *run = run_of_example("parking_car");
     set(run, "steering", 0.001);

@@ -426,7 +426,7 @@ static void what_cannot_be_done_is_refused_by_name(void **state)
     assert_int_equal(pfaff_integrator_set_method(run, PFAFF_METHOD_MOREAU), PFAFF_E_ARGUMENT);
     assert_int_equal(pfaff_integrator_export(run, "bead", "bead.h", take_no_text, NULL, NULL), PFAFF_E_MODEL);
     assert_contains(pfaff_integrator_message(run), "export is not available");
-    assert_int_equal(pfaff_equilibrium_find(NULL, run, PFAFF_AT_REST), PFAFF_E_MODEL);
+    assert_int_equal(pfaff_integrator_find_equilibrium(NULL, run, PFAFF_MOTION_AT_REST), PFAFF_E_MODEL);
     assert_contains(pfaff_integrator_message(run), "not available for a first-order model: 'x' has no mass");
     pfaff_integrator_free(run);
 }

@@ -148,8 +148,8 @@ static void constraints_answer_through_their_handles(void **state)
     assert_int_equal(pfaff_system_constraint_count(system), 2);
     assert_ptr_equal(pfaff_system_constraint(system, 1), rails);
     assert_string_equal(pfaff_constraint_name(rails), "rails");
-    assert_int_equal(pfaff_constraint_kind_of(rails), PFAFF_PFAFFIAN);
-    assert_int_equal(pfaff_constraint_kind_of(pfaff_system_constraint(system, 0)), PFAFF_HOLONOMIC);
+    assert_int_equal(pfaff_constraint_kind_of(rails), PFAFF_CONSTRAINT_PFAFFIAN);
+    assert_int_equal(pfaff_constraint_kind_of(pfaff_system_constraint(system, 0)), PFAFF_CONSTRAINT_HOLONOMIC);
     assert_int_equal(pfaff_constraint_rows(rails), 2);
     assert_string_equal(pfaff_system_name(system, PFAFF_MULTIPLIERS, pfaff_constraint_first_row(rails) + 1),
                         "lambda(rails).y");

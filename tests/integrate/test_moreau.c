@@ -133,12 +133,12 @@ static void a_pile_settles_on_the_floor_without_allocating(void **state)
 
 static void a_step_that_runs_out_of_sweeps_is_counted(void **state)
 {
-    for (size_t sweeps = 0; sweeps < 2; sweeps++) {
+    for (size_t passes = 0; passes < 2; passes++) {
         pfaff_integrator *run = run_of_example("table");
         step_in_time(run, 1e-2);
-        assert_ok(pfaff_integrator_set_sweeps(run, sweeps));
+        assert_ok(pfaff_integrator_set_passes(run, passes));
         advance(run, 0.5);
-        assert_true(pfaff_integrator_statistic(run, PFAFF_STAT_UNSETTLED) == 50.0 * (double)sweeps);
+        assert_true(pfaff_integrator_statistic(run, PFAFF_STAT_UNSETTLED) == 50.0 * (double)passes);
         pfaff_integrator_free(run);
     }
 }

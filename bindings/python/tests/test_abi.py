@@ -58,7 +58,7 @@ def test_enumerations(kind):
         ("rows", _callables.RowsCallback),
         ("member", _chunk.MemberCallback),
         ("file_source", _model.SourceCallback),
-        ("text", _text.TextCallback),
+        ("write", _text.TextCallback),
     ],
 )
 def test_callbacks(name, prototype):

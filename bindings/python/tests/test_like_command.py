@@ -27,7 +27,7 @@ RUNS = [
     ("pendulum", "--stabilize baumgarte --alpha 3 --tol 1e-3", dict(stabilize="baumgarte", alpha=3, tol=1e-3)),
     ("pendulum", "--stabilize both --alpha 1 --beta 9", dict(stabilize="both", alpha=1, beta=9)),
     ("chain", "--set N=3 --until 0.1", dict(set={"N": 3}, until=0.1)),
-    ("woodpecker", "--method moreau --step 1e-3 --sweeps 2", dict(method="moreau", step=1e-3, sweeps=2)),
+    ("woodpecker", "--method moreau --step 1e-3 --passes 2", dict(method="moreau", step=1e-3, passes=2)),
     ("bouncing_ball", "--ledger --sensitivity e,g --until 2", dict(ledger=True, sensitivity="e, g", until=2)),
     (
         "robot",

@@ -48,7 +48,7 @@ class Quantity(IntEnum):
 
 
 class ConstraintKind(IntEnum):
-    NO_CONSTRAINT = 0
+    NONE = 0
     HOLONOMIC = 1
     PFAFFIAN = 2
     CHETAEV = 3
@@ -145,10 +145,10 @@ class ModalArray(IntEnum):
     FREQUENCIES = 1
     DAMPING_RATIOS = 2
     SHAPES = 3
-    MATRIX_A = 4
-    MATRIX_B = 5
-    MATRIX_C = 6
-    MATRIX_D = 7
+    A = 4
+    B = 5
+    C = 6
+    D = 7
     OPERATING_POINT = 8
 
 
@@ -201,8 +201,8 @@ class ConnectionKind(IntEnum):
 
 
 class Gears(IntEnum):
-    BOTH_GEARS = 0
-    FORWARD_ONLY = 1
+    BOTH = 0
+    FORWARD = 1
 
 
 class Notation(IntEnum):

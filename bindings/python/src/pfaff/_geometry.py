@@ -20,14 +20,14 @@ class Path(Motion):
     """A loop, a gait or a steered path: `t`, the coordinates, and what follows from them.
 
     `length` is the time that it takes, which for a steered path is its length. `miss` is the most by which it
-    misses its target, and `account` tells how it was found.
+    misses its target, and `description` tells how it was found.
     """
 
-    _FIELDS = (*Motion._FIELDS, "length", "miss", "account")
+    _FIELDS = (*Motion._FIELDS, "length", "miss", "description")
 
     length: float
     miss: float
-    account: str
+    description: str
 
     @property
     def displacement(self) -> dict[str, float]:
@@ -36,7 +36,11 @@ class Path(Motion):
 
     def _heading(self) -> list[str]:
         miss = "" if np.isnan(self.miss) else f", and it arrives to within {self.miss:.1g}"
-        return [*super()._heading(), *filter(None, [self.account]), f"Its length is {self.length:.9g}{miss}."]
+        return [
+            *super()._heading(),
+            *filter(None, [self.description]),
+            f"Its length is {self.length:.9g}{miss}.",
+        ]
 
 
 class Geometry:
@@ -67,7 +71,7 @@ class Geometry:
         path._belong(self.system, self.run.parameters(), lines(lib.path_warnings(handle)))
         path._coordinates = tuple(coordinates) or path._coordinates
         path.length, path.miss = lib.path_length(handle), lib.path_miss(handle)
-        path.account = decode(lib.path_account(handle))
+        path.description = decode(lib.path_description(handle))
         warn(path.warnings)
         return path
 

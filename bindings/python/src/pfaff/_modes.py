@@ -102,7 +102,7 @@ def _spectrum(model: Model, handle: c_void_p) -> dict[str, Any]:
         "shapes": dict(zip(entries, shapes.T)),
         **{"variables": x, "inputs": u, "columns": y},
         **{
-            name: _array(handle, ModalArray["MATRIX_" + name]).reshape(len(rows), len(columns))
+            name: _array(handle, ModalArray[name]).reshape(len(rows), len(columns))
             for name, (rows, columns) in sides.items()
         },
     }
@@ -111,7 +111,7 @@ def _spectrum(model: Model, handle: c_void_p) -> dict[str, Any]:
 def linearize(run: Run, kind: type[Found], steady: bool) -> Found:
     if steady or kind is Equilibrium:
         sought = Steadiness.STEADY if steady else Steadiness.AT_REST
-        handle = run.make(ModesHandle(), lib.equilibrium_find, sought)
+        handle = run.make(ModesHandle(), lib.integrator_find_equilibrium, sought)
     else:
         handle = run.make(ModesHandle(), lib.modes_create)
     motion, verdict = Steadiness(lib.modes_steadiness(handle)), decode(lib.modes_verdict(handle))
@@ -125,7 +125,7 @@ def linearize(run: Run, kind: type[Found], steady: bool) -> Found:
         motion.name.lower().removeprefix("at_"),
         Stability(lib.modes_stability(handle)).name.lower(),
         verdict,
-        lines(lib.modes_notes(handle)),
+        lines(lib.modes_warnings(handle)),
         **({} if kind is Equilibrium else _spectrum(run.model, handle)),
     )
     warn(found.warnings)

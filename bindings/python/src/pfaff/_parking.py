@@ -120,7 +120,7 @@ def park(
     """
     first, last, radius = _pose("start", start), _pose("to", to), positive("radius", radius)
     pairs, length, watch = np.zeros((PARKING_SEGMENTS, 2)), c_double(), Watch()
-    gears, context = Gears.FORWARD_ONLY if forward_only else Gears.BOTH_GEARS, watch.context()
+    gears, context = Gears.FORWARD if forward_only else Gears.BOTH, watch.context()
     status = lib.parking_find(
         first.ctypes.data, last.ctypes.data, radius, gears, pairs.ctypes.data, byref(length), context
     )

@@ -120,7 +120,7 @@ def closing_warnings(figures: Sequence[float], settings: Settings) -> list[str]:
         )
     if figures[_UNSETTLED]:
         share = f"{figures[_UNSETTLED]:.0f} of the {figures[_STEPS]:.0f} steps"
-        warnings.append(f"{share} used up their sweeps, so their forces are approximate; see sweeps=")
+        warnings.append(f"{share} used up their passes, so their forces are approximate; see passes=")
     return warnings
 
 

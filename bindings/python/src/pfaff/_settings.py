@@ -28,7 +28,7 @@ class MotionOptions(ModelOptions, total=False):
     tol: float | None
     method: Literal["auto", "taylor", "rk8", "radau", "rk4", "rattle", "moreau"] | None
     step: float | None
-    sweeps: int | None
+    passes: int | None
     stabilize: Literal["auto", "project", "baumgarte", "both", "none"] | None
     alpha: float | None
     beta: float | None
@@ -79,7 +79,7 @@ class Settings(NamedTuple):
     tol: float | None = None
     method: str | None = None
     step: float | None = None
-    sweeps: int | None = None
+    passes: int | None = None
     stabilize: str | None = None
     alpha: float | None = None
     beta: float | None = None
@@ -99,7 +99,7 @@ class Settings(NamedTuple):
         self._check()
         run.call(lib.integrator_set_gains, *self._gains())
         run.call(lib.integrator_set_step, positive("step", self.step))
-        run.call(lib.integrator_set_sweeps, whole("sweeps", self.sweeps))
+        run.call(lib.integrator_set_passes, whole("passes", self.passes))
         if self.tol is not None:
             run.call(lib.integrator_set_tolerance, positive("tol", self.tol))
         if self.ledger:
@@ -119,8 +119,8 @@ class Settings(NamedTuple):
             raise ArgumentError(f"{self.method} takes a fixed step; give it with step=")
         if self.method in ("rattle", "moreau") and self.stabilize is not None:
             raise ArgumentError(f"{self.method} holds its constraints in its own way, and takes no stabilize=")
-        if self.sweeps is not None and self.method != "moreau":
-            raise ArgumentError("sweeps= needs method='moreau'")
+        if self.passes is not None and self.method != "moreau":
+            raise ArgumentError("passes= needs method='moreau'")
         if (self.alpha, self.beta) != (None, None) and self.stabilize not in ("baumgarte", "both"):
             raise ArgumentError("alpha= and beta= need stabilize='baumgarte' or stabilize='both'")
         for name in self.sensitivity:

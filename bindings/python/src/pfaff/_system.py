@@ -129,7 +129,7 @@ class System(Report):
         tol: the relative error allowed in a step; 1e-8.
         method: "auto", "taylor", "rk8" or "radau"; or with a fixed `step`, "rk4", "rattle" or "moreau".
         step: the fixed step, or the longest adaptive one.
-        sweeps: the most passes over the contacts in a step of moreau.
+        passes: the most passes over the contacts in a step of moreau.
         stabilize: "project", "baumgarte", "both" or "none"; `alpha` and `beta` are Baumgarte's gains.
         engine: "native" or "reference".
         inputs: a log of the inputs to replay: a CSV file, a dict or a DataFrame, with a column `t`.
