@@ -825,6 +825,27 @@ PFAFF_API pfaff_status pfaff_integrator_set_engine(pfaff_integrator *run, pfaff_
 PFAFF_API pfaff_status pfaff_integrator_set_monitor(pfaff_integrator *run, pfaff_monitor_fn monitor,
                                                     void *user);
 
+/** What the `pfaff_integrator_set_` function of the same word has set. Later releases may add more. */
+typedef enum pfaff_setting {
+    PFAFF_SETTING_TOLERANCE = 0,     /**< The error allowed in a step. */
+    PFAFF_SETTING_METHOD = 1,        /**< A ::pfaff_method. */
+    PFAFF_SETTING_STEP = 2,          /**< 0 for none. */
+    PFAFF_SETTING_PASSES = 3,        /**< 0 for the default. */
+    PFAFF_SETTING_STABILIZATION = 4, /**< A ::pfaff_stabilization, but never the automatic one. */
+    PFAFF_SETTING_ALPHA = 5,         /**< The first of the gains. */
+    PFAFF_SETTING_BETA = 6,          /**< The second. */
+    PFAFF_SETTING_ENGINE = 7,        /**< The ::pfaff_engine that was asked for. */
+    PFAFF_SETTING_LEDGER = 8,        /**< 1 if one is kept, else 0. */
+    PFAFF_SETTING_SUMMARY = 9,       /**< Likewise. */
+} pfaff_setting;
+
+/**
+ * @param run     An integrator.
+ * @param setting Which one.
+ * @return Its value, or NaN if there is no such setting.
+ */
+PFAFF_API double pfaff_integrator_setting(const pfaff_integrator *run, pfaff_setting setting);
+
 /**
  * @brief Go to the model's start at t = 0: assemble it with the present parameters, and generate code.
  *
@@ -1149,6 +1170,36 @@ PFAFF_API pfaff_status pfaff_integrator_replay(pfaff_integrator *run, const char
                                                const double *values, size_t count);
 
 /** @} */
+/** @defgroup saving Saved states
+ * A saved state is all of a run but the host's callbacks: its settings, parameters, logs, contacts, ledger, summary,
+ * sensitivities and statistics. Every later release reads it, on any processor.
+ * @{ */
+
+/**
+ * @brief Write a run's state. This never allocates once the run has started, and does not change its course.
+ * @param run   An integrator.
+ * @param write Receives the bytes, in several pieces.
+ * @param user  Passed to it.
+ * @return A status.
+ */
+PFAFF_API pfaff_status pfaff_integrator_save(pfaff_integrator *run, pfaff_write_fn write, void *user);
+
+/**
+ * @brief Create a run from a saved state. It has no last step to sample, and no events at hand.
+ *
+ * With the same build and kind of processor, it goes on bit for bit as the saved run would; else to its tolerance.
+ * @param run     Receives the integrator, or NULL on failure.
+ * @param system  The same model. Comments, spacing, `until` and `draw` may differ, and so may overrides of parameters and
+ * inputs, which give way to the state. What callbacks do is not checked.
+ * @param bytes   The state.
+ * @param length  How many bytes it has.
+ * @param context Settings, and the message on failure; or NULL for the system's settings.
+ * @return A status: ::PFAFF_E_MODEL for another model's state, or ::PFAFF_E_FILE for one that is damaged or from a later format.
+ */
+PFAFF_API pfaff_status pfaff_integrator_restore(pfaff_integrator **run, const pfaff_system *system, const void *bytes,
+                                                size_t length, pfaff_context *context);
+
+/** @} */
 /** @defgroup sensitivities Sensitivities
  * Exact derivatives of the results by parameters and starts, also across impacts, releases and switches. Where
  * none exists, the run goes on, and the calls that read them fail with ::PFAFF_E_SINGULAR and the reason. If
@@ -1169,6 +1220,13 @@ PFAFF_API pfaff_status pfaff_integrator_replay(pfaff_integrator *run, const char
  */
 PFAFF_API pfaff_status pfaff_integrator_set_sensitivities(pfaff_integrator *run, const char *const *names,
                                                           size_t count);
+
+/**
+ * @param run An integrator.
+ * @param by  From 0.
+ * @return The name of what it differentiates by, or NULL past the last.
+ */
+PFAFF_API const char *pfaff_integrator_sensitivity_name(const pfaff_integrator *run, size_t by);
 
 /**
  * @brief Read the derivative of a value at the present time.

@@ -1,6 +1,7 @@
 /* The energy ledger. Work comes from the powers and the impulses and not from the energy, so what is left over
  * is a check. Only a jump that is imposed is booked as the change that it makes. */
 #include "analysis/ledger.h"
+#include "analysis/saved.h"
 #include <string.h>
 
 static size_t carve(ledger *l, char *block, const pfaff__power_tapes *sizes)
@@ -271,4 +272,16 @@ const char *pfaff_account_name(pfaff_account account)
                                                 "work(friction)", "work(impacts)",  "work(drives)",
                                                 "work(explicit)", "work(switches)", "work(edits)"};
     return (unsigned)account < ACCOUNTS ? names[account] : NULL;
+}
+
+void pfaff__keep_ledger(pfaff__archive *a, pfaff_integrator *run)
+{
+    if (a->fields && !pfaff__keeps_on(a, run, pfaff_integrator_set_ledger(run, 1)))
+        return;
+    ledger l = ledger_of(run);
+    book_inputs(&l);
+    pfaff__keep_failure(a, &l.books->status, &l.books->reason);
+    PFAFF__KEEP(a, "opening", l.books->opening, PFAFF__ANY);
+    PFAFF__KEEP(a, "peak", l.books->peak, PFAFF__ANY);
+    PFAFF__KEEP_ALL(a, "work", l.books->work, ACCOUNTS, PFAFF__ANY);
 }

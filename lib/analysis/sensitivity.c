@@ -1,5 +1,6 @@
 /* Sensitivities as the host sees them. */
 #include "analysis/sensitivity.h"
+#include "analysis/saved.h"
 #include "solve/reassemble.h"
 #include "system/drag.h"
 #include <string.h>
@@ -33,12 +34,17 @@ static size_t carve(pfaff__sensitivity *p, pfaff_integrator *run, char *block, s
     return carver.used;
 }
 
+static size_t count_in(const char *block)
+{
+    return ((const pfaff__sensitivity_state *)(const void *)block)->count;
+}
+
 /* Baumgarte's terms are no part of the motion. `t` tells which inputs a log has taken over. */
 static void enter(pfaff__sensitivity *p, pfaff_integrator *run, double t)
 {
     const pfaff_system *s = run->system;
     char *block = run->followers[FOLLOWER_SENSITIVITY].block;
-    size_t count = ((const pfaff__sensitivity_state *)(void *)block)->count,
+    size_t count = count_in(block),
            width = s->parameters.count + s->inputs.count;
     carve(p, run, block, count);
     memcpy(p->kept_setting, run->equations.setting, s->setting_length * sizeof(double));
@@ -129,6 +135,21 @@ static pfaff_status read_cause(pfaff_integrator *run, const char *name, pfaff__c
     return PFAFF_OK;
 }
 
+/* With no causes, it detaches. */
+static pfaff_status attach(pfaff__sensitivity *p, pfaff_integrator *run, size_t count)
+{
+    pfaff_status status = PFAFF_OK;
+    if (count > 0)
+        status = pfaff__check_dense(&run->equations, run->host.limit[PFAFF_LIMIT_MEMORY], "sensitivities need");
+    if (status == PFAFF_OK)
+        status = pfaff__attach(run, FOLLOWER_SENSITIVITY, count ? follow : NULL, carve(p, run, NULL, count));
+    if (status == PFAFF_OK && count > 0) {
+        carve(p, run, run->followers[FOLLOWER_SENSITIVITY].block, count);
+        p->state->count = count;
+    }
+    return status;
+}
+
 pfaff_status pfaff_integrator_set_sensitivities(pfaff_integrator *run, const char *const *names, size_t count)
 {
     if (!run)
@@ -141,18 +162,66 @@ pfaff_status pfaff_integrator_set_sensitivities(pfaff_integrator *run, const cha
     if (status != PFAFF_OK)
         return status;
     pfaff__sensitivity p;
-    if (count > 0)
-        status = pfaff__check_dense(&run->equations, run->host.limit[PFAFF_LIMIT_MEMORY], "sensitivities need");
-    if (status == PFAFF_OK)
-        status = pfaff__attach(run, FOLLOWER_SENSITIVITY, count ? follow : NULL, carve(&p, run, NULL, count));
-    if (status != PFAFF_OK || count == 0)
+    if ((status = attach(&p, run, count)) != PFAFF_OK || count == 0)
         return pfaff__outcome(run, status);
-    carve(&p, run, run->followers[FOLLOWER_SENSITIVITY].block, count);
-    p.state->count = count;
     for (size_t by = 0; by < count; by++)
         read_cause(run, names[by], &p.by[by]);
     run->needs_start = true;
     return PFAFF_OK;
+}
+
+const char *pfaff_integrator_sensitivity_name(const pfaff_integrator *run, size_t by)
+{
+    char *block = run ? run->followers[FOLLOWER_SENSITIVITY].block : NULL;
+    if (!block || by >= count_in(block))
+        return NULL;
+    pfaff__sensitivity p;
+    carve(&p, (pfaff_integrator *)run, block, count_in(block));
+    return p.by[by].name;
+}
+
+static void keep_causes(pfaff__archive *a, pfaff__sensitivity *p, size_t count)
+{
+    const pfaff_system *s = p->s;
+    PFAFF__KEEP_EACH(a, "is_start", p->by, count, is_start, PFAFF__FLAG);
+    PFAFF__KEEP_EACH(a, "index", p->by, count, index, PFAFF__COUNTER);
+    for (pfaff__cause_of_change *c = p->by; c < p->by + count && pfaff__is_reading(a); c++) {
+        size_t parameters = s->parameters.count;
+        const char *name = c->is_start             ? (c->index < s->ny ? pfaff__name_in_y(s, c->index) : NULL)
+                           : c->index < parameters ? pfaff_system_name(s, PFAFF_PARAMETERS, c->index)
+                                                   : pfaff_system_name(s, PFAFF_INPUTS, c->index - parameters);
+        if (!name || read_cause(p->run, name, c) != PFAFF_OK)
+            pfaff__refuse_field(a, "index");
+    }
+    PFAFF__KEEP_EACH(a, "size", p->by, count, size, PFAFF__ANY);
+    PFAFF__KEEP_EACH(a, "delay", p->by, count, delay, PFAFF__ANY);
+}
+
+void pfaff__keep_sensitivities(pfaff__archive *a, pfaff_integrator *run)
+{
+    pfaff__sensitivity p;
+    char *block = run->followers[FOLLOWER_SENSITIVITY].block;
+    size_t count = block ? count_in(block) : pfaff__kept_count(a, "index"), length = count * run->system->ny;
+    if (block)
+        carve(&p, run, block, count);
+    else if (count == 0 || pfaff__kept_count(a, "values") != length)
+        pfaff__refuse_field(a, "values");
+    else
+        a->status = attach(&p, run, count);
+    if (a->status != PFAFF_OK)
+        return;
+    pfaff__sensitivity_state *state = p.state;
+    bool has_doubt = state->doubt != NULL;
+    keep_causes(a, &p, count);
+    pfaff__keep_failure(a, &state->status, &state->trouble);
+    PFAFF__KEEP_ALL(a, "values", p.now, length, PFAFF__ANY);
+    PFAFF__KEEP_ALL(a, "peaks", p.peak, length, PFAFF__ANY);
+    PFAFF__KEEP(a, "last_length", state->last_length, PFAFF__ANY);
+    PFAFF__KEEP(a, "instant", state->instant, PFAFF__ANY);
+    PFAFF__KEEP(a, "has_jumped", state->has_jumped, PFAFF__FLAG);
+    PFAFF__KEEP(a, "has_doubt", has_doubt, PFAFF__FLAG);
+    if (has_doubt && !state->doubt)
+        state->doubt = "the time of an event has no derivative";
 }
 
 static const double *vary_rows(pfaff__sensitivity *p, pfaff_quantity quantity)

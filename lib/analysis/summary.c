@@ -1,7 +1,7 @@
 /* The extremes of a run's results. Each step is sampled in pieces short enough to show the shape of every
  * entry, and a peak that could be a record is then climbed on the dense output. */
+#include "analysis/saved.h"
 #include "analysis/series.h"
-#include "integrate/integrator.h"
 #include <float.h>
 #include <stdio.h>
 #include <string.h>
@@ -359,4 +359,21 @@ pfaff_status pfaff_integrator_get_extreme(pfaff_integrator *run, size_t index, i
     if (t)
         *t = r.t;
     return PFAFF_OK;
+}
+
+void pfaff__keep_summary(pfaff__archive *a, pfaff_integrator *run)
+{
+    if (a->fields && !pfaff__keeps_on(a, run, pfaff_integrator_set_summary(run, 1)))
+        return;
+    summary u = summary_of(run);
+    size_t count = u.head->entries;
+    pfaff__keep_failure(a, &u.head->status, &u.head->reason);
+    PFAFF__KEEP(a, "began", u.head->began, PFAFF__FINITE);
+    PFAFF__KEEP_EACH(a, "ragged", u.entries, count, ragged, PFAFF__WITHIN(0, NOISY));
+    PFAFF__KEEP_EACH(a, "depth", u.entries, count, record[0].height, PFAFF__ANY);
+    PFAFF__KEEP_EACH(a, "depth_at", u.entries, count, record[0].t, PFAFF__ANY);
+    PFAFF__KEEP_EACH(a, "has_risen", u.entries, count, record[0].is_behind, PFAFF__FLAG);
+    PFAFF__KEEP_EACH(a, "height", u.entries, count, record[1].height, PFAFF__ANY);
+    PFAFF__KEEP_EACH(a, "height_at", u.entries, count, record[1].t, PFAFF__ANY);
+    PFAFF__KEEP_EACH(a, "has_fallen", u.entries, count, record[1].is_behind, PFAFF__FLAG);
 }

@@ -1,6 +1,7 @@
 /* Generates a run's machine code. */
 #include "integrate/integrator.h"
 #include "solve/fuse.h"
+#include "solve/overdamped.h"
 
 #include <string.h>
 
@@ -220,11 +221,33 @@ static void compile_programs(generation *work)
     }
 }
 
+static void carve_origin(pfaff__origin *origin, const pfaff_system *s, pfaff__carver *carver)
+{
+    origin->setting = pfaff__carve_doubles(carver, s->setting_length);
+    origin->y = pfaff__carve_doubles(carver, s->ny);
+    pfaff__regime_carve(&origin->regime, s, carver);
+}
+
+static void note_origin(generation *work)
+{
+    const pfaff_integrator *run = work->run;
+    const pfaff_system *s = run->system;
+    pfaff__origin *origin = &work->code->origin;
+    pfaff__carver carver = {0};
+    carve_origin(origin, s, &carver);
+    carve_origin(origin, s, &(pfaff__carver){pfaff__take(&work->code->heap, carver.used, 1), 0});
+    memcpy(origin->setting, run->equations.setting, s->setting_length * sizeof *origin->setting);
+    memcpy(origin->y, work->y, s->ny * sizeof *origin->y);
+    pfaff__regime_copy(&origin->regime, &run->solver.regime, s);
+    origin->is_skewed = s->drag && run->solver.overdamped->is_skewed;
+}
+
 static void generate(void *argument)
 {
     generation *work = argument;
     pfaff_integrator *run = work->run;
     pfaff__code *code = work->code;
+    note_origin(work);
     if (run->engine == PFAFF_ENGINE_NATIVE) {
         code->note = pfaff__native_obstacle();
         code->is_native = !code->note;

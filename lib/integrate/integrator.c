@@ -1,5 +1,6 @@
 /* The life of an integrator, and its settings. */
 #include "integrate/integrator.h"
+#include "solve/overdamped.h"
 #include "system/drag.h"
 #include <string.h>
 
@@ -156,6 +157,8 @@ pfaff_status pfaff_integrator_copy(pfaff_integrator **copy, const pfaff_integrat
     if (!*copy)
         return status;
     memcpy((*copy)->state_block, run->state_block, run->state_bytes);
+    if (run->system->drag && run->code) /* the one piece of scratch that generating code reads */
+        (*copy)->solver.overdamped->is_skewed = run->solver.overdamped->is_skewed;
     if (run->fast_length)
         memcpy((*copy)->fast_block, run->fast_block, run->fast_length * sizeof(double));
     return PFAFF_OK;
@@ -292,6 +295,19 @@ pfaff_status pfaff_integrator_set_monitor(pfaff_integrator *run, pfaff_monitor_f
     run->host.monitor = monitor;
     run->host.monitor_user = user;
     return PFAFF_OK;
+}
+
+double pfaff_integrator_setting(const pfaff_integrator *run, pfaff_setting setting)
+{
+    if (!run || (unsigned)setting > PFAFF_SETTING_SUMMARY)
+        return NAN;
+    const double values[] = {[PFAFF_SETTING_TOLERANCE] = run->tolerance,
+        [PFAFF_SETTING_METHOD] = run->method, [PFAFF_SETTING_STEP] = run->step, [PFAFF_SETTING_PASSES] = (double)run->passes,
+        [PFAFF_SETTING_STABILIZATION] = PFAFF_STABILIZE_NONE + run->feeds_back + 2 * run->projects,
+        [PFAFF_SETTING_ALPHA] = run->alpha, [PFAFF_SETTING_BETA] = run->beta, [PFAFF_SETTING_ENGINE] = run->engine,
+        [PFAFF_SETTING_LEDGER] = run->followers[FOLLOWER_LEDGER].follow != NULL,
+        [PFAFF_SETTING_SUMMARY] = run->followers[FOLLOWER_SUMMARY].follow != NULL};
+    return values[setting];
 }
 
 pfaff_engine pfaff_integrator_engine(const pfaff_integrator *run)

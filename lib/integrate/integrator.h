@@ -32,12 +32,20 @@ typedef struct {
 
 enum { PFAFF__VARIANTS = 4 };
 
+/* The point at which code was generated. Its pivots depend on nothing else. */
+typedef struct {
+    double *setting, *y;
+    pfaff__regime regime;
+    bool is_skewed; /* the drag */
+} pfaff__origin;
+
 /* Generated code. It is immutable, and the copies of a run share it. */
 typedef struct {
     pfaff__heap heap;
     atomic_size_t owners;
     const char *note, *series_note; /* why there is no fast path, and no series */
     bool is_native;
+    pfaff__origin origin;
     pfaff__native programs[PROGRAMS];
     pfaff__tape momentum_tape; /* for rattle; its work comes first in the fast block */
     pfaff__native momenta;

@@ -3,7 +3,7 @@
  * The error is that of the polynomial, at the start and within the step, and not that at its end. So rows
  * between the steps and the times of events are as good as the tolerance, and the ends are far better. */
 #include "integrate/collocation.h"
-#include "integrate/integrator.h"
+#include "integrate/keep.h"
 #include "solve/tangent.h"
 #include <float.h>
 #include <string.h>
@@ -350,4 +350,49 @@ void pfaff__damp_noise(pfaff_integrator *run, double h, double *noise)
     damp(run, h, noise);
     for (size_t i = 0; i < run->system->ny; i++)
         noise[i] = fabs(noise[i]) * 20 / h;
+}
+
+/* Tells whether there is one. That of a sparse system goes by a plan, which a later release may make otherwise. */
+static bool keep_jacobian(pfaff__archive *a, radau *r)
+{
+    static const char *const parts[] = {"by_position", "by_velocity", "by_acceleration"};
+    if (!r->sparse) {
+        PFAFF__KEEP_ALL(a, "jacobian", r->jacobian, r->c.ny * r->c.ny, PFAFF__ANY);
+        return true;
+    }
+    PFAFF__KEEP(a, "is_filled", r->sparse->is_filled, PFAFF__FLAG);
+    size_t count = r->sparse->is_planned ? 2 * r->sparse->pencil.plan.entries : 0;
+    if (pfaff__is_reading(a) && r->sparse->is_filled && (count == 0 || pfaff__kept_count(a, parts[0]) != count))
+        return r->sparse->is_filled = false;
+    for (size_t part = 0; part < 3 && r->sparse->is_filled; part++)
+        PFAFF__KEEP_ALL(a, parts[part], (double *)r->sparse->pencil.by[part], count, PFAFF__ANY);
+    return true;
+}
+
+/* The factors are worked out again. */
+void pfaff__keep_radau(pfaff__archive *a, pfaff_integrator *run)
+{
+    radau r;
+    pfaff__newton *newton = &run->control.newton;
+    size_t length = NODES * run->system->ny;
+    open_block(&r, run);
+    a->group = "radau";
+    PFAFF__KEEP(a, "jacobian_step", newton->jacobian_step, PFAFF__COUNTER);
+    PFAFF__KEEP(a, "jacobian_expires", newton->jacobian_expires, PFAFF__COUNTER);
+    PFAFF__KEEP(a, "attempt_step", newton->attempt_step, PFAFF__COUNTER);
+    PFAFF__KEEP(a, "attempt_end", newton->attempt_end, PFAFF__ANY);
+    PFAFF__KEEP(a, "factored", newton->factored, PFAFF__SIZE);
+    PFAFF__KEEP(a, "last_end", newton->last_end, PFAFF__ANY);
+    PFAFF__KEEP(a, "last_length", newton->last_length, PFAFF__SIZE);
+    PFAFF__KEEP(a, "step_length", run->step_length, PFAFF__SIZE);
+    PFAFF__KEEP_ALL(a, "changes", run->stages + 2 * run->system->ny, length, PFAFF__ANY);
+    if (newton->last_length > 0)
+        PFAFF__KEEP_ALL(a, "last_changes", r.last_changes, length, PFAFF__ANY);
+    bool has_jacobian = newton->jacobian_expires > run->steps && keep_jacobian(a, &r);
+    if (!pfaff__is_reading(a))
+        return;
+    if (has_jacobian)
+        take_pencil(&r);
+    if (!has_jacobian || (newton->factored > 0 && !pfaff__factor_collocation(&r.c, newton->factored)))
+        newton->jacobian_expires = 0;
 }

@@ -1,5 +1,5 @@
 /* Inputs that follow a log. Its block has where each input's entries end, and then all the entries. */
-#include "integrate/integrator.h"
+#include "integrate/keep.h"
 #include <string.h>
 
 typedef struct {
@@ -130,4 +130,41 @@ pfaff_status pfaff_integrator_replay(pfaff_integrator *run, const char *input, c
         return PFAFF_OK;
     run->needs_review = run->guards.count && !run->is_moreau;
     return pfaff__outcome(run, pfaff__settle(run));
+}
+
+static bool are_in_order(const pfaff_integrator *run, size_t entries)
+{
+    const size_t *ends = ends_in(run->replay.block);
+    size_t inputs = run->system->inputs.count, count;
+    for (size_t i = 0; i < inputs; i++) {
+        if (ends[i] > ends[i + 1])
+            return false;
+        const entry *log = log_of(run, i, &count);
+        for (size_t k = 1; k < count; k++) {
+            if (log[k].t <= log[k - 1].t)
+                return false;
+        }
+    }
+    return ends[0] == 0 && ends[inputs] == entries;
+}
+
+void pfaff__keep_logs(pfaff__archive *a, pfaff_integrator *run)
+{
+    size_t inputs = run->system->inputs.count;
+    a->group = "logs";
+    size_t entries = run->replay.block ? ends_in(run->replay.block)[inputs] : pfaff__kept_count(a, "times");
+    if (entries == 0)
+        return;
+    if (pfaff__is_reading(a)) {
+        run->replay.bytes = head_bytes(run) + entries * sizeof(entry);
+        a->status = pfaff__renew_block(run, &run->replay.block, run->replay.bytes);
+    }
+    if (a->status != PFAFF_OK)
+        return;
+    entry *all = (entry *)(void *)(run->replay.block + head_bytes(run));
+    PFAFF__KEEP_ALL(a, "ends", ends_in(run->replay.block), inputs + 1, PFAFF__WITHIN(0, entries));
+    PFAFF__KEEP_EACH(a, "times", all, entries, t, PFAFF__FINITE);
+    PFAFF__KEEP_EACH(a, "values", all, entries, value, PFAFF__FINITE);
+    if (pfaff__is_reading(a) && !are_in_order(run, entries))
+        pfaff__refuse_field(a, "times");
 }

@@ -54,7 +54,7 @@ void pfaff__solver_carve(pfaff__solver *solver, pfaff__carver *state, pfaff__car
     solver->integers = pfaff__carve(scratch, side, sizeof(int));
     solver->indices = pfaff__carve(scratch, 3 * side, sizeof(uint32_t));
     solver->row_norm = pfaff__carve_doubles(scratch, s->m);
-    solver->scale = pfaff__carve_doubles(scratch, s->n + s->m);
+    solver->scale = pfaff__carve_doubles(state, s->n + s->m); /* the ledger reads it on the fast path too */
     for (size_t i = 0; i < sizeof solver->vector / sizeof *solver->vector; i++)
         solver->vector[i] = pfaff__carve_doubles(scratch, side);
     solver->lapack_length =

@@ -1,0 +1,19 @@
+/* What the fuzzers do with their input, and what must hold whatever that is. */
+#ifndef PFAFF_TESTS_FUZZ_DRIVE_H
+#define PFAFF_TESTS_FUZZ_DRIVE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Each aborts where a promise is broken. Each returns how far it came: 0 if the input was refused, 1 if it was
+ * read, 2 if a run took a step. */
+
+/* A model. Every table that it names is what follows the first line "%%". */
+int drive_model(const uint8_t *bytes, size_t length);
+int drive_csv(const uint8_t *bytes, size_t length);
+/* A saved state of one of the examples in drive.c. Its checksum is made right first. */
+int drive_state(const uint8_t *bytes, size_t length);
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
+
+#endif
