@@ -126,5 +126,6 @@ clean:
 	rm -rf $(BUILD)
 
 include tests/tests.mk
+include tests/fuzz/fuzz.mk
 include bindings/python/python.mk
 -include $(LIBRARY:.o=.d) $(COMMAND:.o=.d)

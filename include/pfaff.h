@@ -1171,8 +1171,8 @@ PFAFF_API pfaff_status pfaff_integrator_replay(pfaff_integrator *run, const char
 
 /** @} */
 /** @defgroup saving Saved states
- * A saved state is all of a run but the host's callbacks: its settings, parameters, logs, contacts, ledger, summary,
- * sensitivities and statistics. Every later release reads it, on any processor.
+ * A saved state is all of a run but the host's callbacks: its settings, parameters, logs, contacts, ledger,
+ * summary, sensitivities and statistics. Every later release reads it, on any processor.
  * @{ */
 
 /**
@@ -1187,17 +1187,19 @@ PFAFF_API pfaff_status pfaff_integrator_save(pfaff_integrator *run, pfaff_write_
 /**
  * @brief Create a run from a saved state. It has no last step to sample, and no events at hand.
  *
- * With the same build and kind of processor, it goes on bit for bit as the saved run would; else to its tolerance.
+ * With the same build and kind of processor, it goes on bit for bit as the saved run would; else to its
+ * tolerance.
  * @param run     Receives the integrator, or NULL on failure.
- * @param system  The same model. Comments, spacing, `until` and `draw` may differ, and so may overrides of parameters and
- * inputs, which give way to the state. What callbacks do is not checked.
+ * @param system  The same model. Comments, spacing, `until` and `draw` may differ, and so may overrides of
+ * parameters and inputs, which give way to the state. What callbacks do is not checked.
  * @param bytes   The state.
  * @param length  How many bytes it has.
  * @param context Settings, and the message on failure; or NULL for the system's settings.
- * @return A status: ::PFAFF_E_MODEL for another model's state, or ::PFAFF_E_FILE for one that is damaged or from a later format.
+ * @return A status: ::PFAFF_E_MODEL for another model's state, or ::PFAFF_E_FILE for one that is damaged or
+ * from a later format.
  */
-PFAFF_API pfaff_status pfaff_integrator_restore(pfaff_integrator **run, const pfaff_system *system, const void *bytes,
-                                                size_t length, pfaff_context *context);
+PFAFF_API pfaff_status pfaff_integrator_restore(pfaff_integrator **run, const pfaff_system *system,
+                                                const void *bytes, size_t length, pfaff_context *context);
 
 /** @} */
 /** @defgroup sensitivities Sensitivities

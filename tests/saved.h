@@ -1,4 +1,5 @@
-/* Saved states in memory, and changes to them that keep the checksum right. Written from the format in doc/c.md. */
+/* Saved states in memory, and changes to them that keep the checksum right. Written from the format in
+ * doc/c.md. */
 #ifndef PFAFF_TESTS_SAVED_H
 #define PFAFF_TESTS_SAVED_H
 

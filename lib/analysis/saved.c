@@ -70,8 +70,9 @@ pfaff_status pfaff_integrator_restore(pfaff_integrator **run, const pfaff_system
     pfaff_status status = pfaff_integrator_create(run, system, context);
     if (status != PFAFF_OK)
         return status;
-    status = bytes || length == 0 ? read_run(*run, bytes, length)
-                   : pfaff__fail(&(*run)->trouble, PFAFF_E_ARGUMENT, "the pointer to the saved state is NULL");
+    status = bytes || length == 0
+                 ? read_run(*run, bytes, length)
+                 : pfaff__fail(&(*run)->trouble, PFAFF_E_ARGUMENT, "the pointer to the saved state is NULL");
     pfaff__context_report(context, status, (*run)->trouble.text);
     if (status != PFAFF_OK) {
         pfaff_integrator_free(*run);

@@ -44,8 +44,7 @@ static void enter(pfaff__sensitivity *p, pfaff_integrator *run, double t)
 {
     const pfaff_system *s = run->system;
     char *block = run->followers[FOLLOWER_SENSITIVITY].block;
-    size_t count = count_in(block),
-           width = s->parameters.count + s->inputs.count;
+    size_t count = count_in(block), width = s->parameters.count + s->inputs.count;
     carve(p, run, block, count);
     memcpy(p->kept_setting, run->equations.setting, s->setting_length * sizeof(double));
     double *gains = pfaff__setting(&run->equations, VAR_CONTROL);

@@ -30,7 +30,8 @@ static void add_to_checksum(pfaff__archive *a, const unsigned char *bytes, size_
 static void flush(pfaff__archive *a)
 {
     add_to_checksum(a, a->buffer, a->held);
-    pfaff_status status = a->status == PFAFF_OK ? a->write(a->user, (const char *)a->buffer, a->held) : PFAFF_OK;
+    pfaff_status status =
+        a->status == PFAFF_OK ? a->write(a->user, (const char *)a->buffer, a->held) : PFAFF_OK;
     if (status != PFAFF_OK)
         a->status = pfaff__fail(a->message, status, "stopped by the receiver of the saved state");
     a->held = 0;
@@ -112,15 +113,19 @@ pfaff_status pfaff__begin_reading(pfaff__archive *a, pfaff__message *message, co
     const unsigned char *first = bytes;
     *a = (pfaff__archive){.status = PFAFF_E_FILE, .message = message};
     if (length < HEAD + TAIL || memcmp(first, magic, sizeof magic) != 0)
-        return pfaff__fail(message, a->status, "this is not a saved state, or it has been changed as if it were text");
+        return pfaff__fail(message, a->status,
+                           "this is not a saved state, or it has been changed as if it were text");
     begin_checksum(a);
     add_to_checksum(a, first, length - 4);
     if (~a->checksum != take(first + length - 4, 4))
-        return pfaff__fail(message, a->status, "the saved state is damaged or cut short: its checksum is wrong");
+        return pfaff__fail(message, a->status,
+                           "the saved state is damaged or cut short: its checksum is wrong");
     unsigned long version = (unsigned long)take(first + sizeof magic, 4);
     if (version > VERSION)
-        return pfaff__fail(message, a->status, "the saved state is in format %lu, from a later release than this, "
-                           "which reads up to format %d", version, VERSION);
+        return pfaff__fail(message, a->status,
+                           "the saved state is in format %lu, from a later release than this, "
+                           "which reads up to format %d",
+                           version, VERSION);
     if (version == 0 || !fields_fit(first + HEAD, first + length - TAIL))
         return pfaff__fail(message, a->status, "the saved state is damaged: its fields do not fill it");
     a->fields = first + HEAD;
@@ -160,8 +165,9 @@ size_t pfaff__kept_count(const pfaff__archive *a, const char *name)
 void pfaff__refuse_field(pfaff__archive *a, const char *name)
 {
     if (pfaff__is_reading(a))
-        a->status = pfaff__fail(a->message, PFAFF_E_FILE, "the saved state is damaged: '%s' is missing or impossible",
-                                name_in_group(a, name).text);
+        a->status =
+            pfaff__fail(a->message, PFAFF_E_FILE, "the saved state is damaged: '%s' is missing or impossible",
+                        name_in_group(a, name).text);
 }
 
 static void put_head(pfaff__archive *a, const char *name, unsigned char type, size_t count)

@@ -17,7 +17,8 @@ typedef struct {
     const char *group; /* what the names begin with, before a full stop */
 
     const unsigned char *fields; /* NULL while writing */
-    bool has_other_kinks; /* it comes from a release that derives them otherwise, so what goes by kink is useless */
+    bool has_other_kinks;        /* it comes from a release that derives them otherwise, so what goes by kink is
+                                    useless */
 
     pfaff_write_fn write;
     void *user;

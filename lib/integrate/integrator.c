@@ -302,11 +302,16 @@ double pfaff_integrator_setting(const pfaff_integrator *run, pfaff_setting setti
     if (!run || (unsigned)setting > PFAFF_SETTING_SUMMARY)
         return NAN;
     const double values[] = {[PFAFF_SETTING_TOLERANCE] = run->tolerance,
-        [PFAFF_SETTING_METHOD] = run->method, [PFAFF_SETTING_STEP] = run->step, [PFAFF_SETTING_PASSES] = (double)run->passes,
-        [PFAFF_SETTING_STABILIZATION] = PFAFF_STABILIZE_NONE + run->feeds_back + 2 * run->projects,
-        [PFAFF_SETTING_ALPHA] = run->alpha, [PFAFF_SETTING_BETA] = run->beta, [PFAFF_SETTING_ENGINE] = run->engine,
-        [PFAFF_SETTING_LEDGER] = run->followers[FOLLOWER_LEDGER].follow != NULL,
-        [PFAFF_SETTING_SUMMARY] = run->followers[FOLLOWER_SUMMARY].follow != NULL};
+                             [PFAFF_SETTING_METHOD] = run->method,
+                             [PFAFF_SETTING_STEP] = run->step,
+                             [PFAFF_SETTING_PASSES] = (double)run->passes,
+                             [PFAFF_SETTING_STABILIZATION] =
+                                 PFAFF_STABILIZE_NONE + run->feeds_back + 2 * run->projects,
+                             [PFAFF_SETTING_ALPHA] = run->alpha,
+                             [PFAFF_SETTING_BETA] = run->beta,
+                             [PFAFF_SETTING_ENGINE] = run->engine,
+                             [PFAFF_SETTING_LEDGER] = run->followers[FOLLOWER_LEDGER].follow != NULL,
+                             [PFAFF_SETTING_SUMMARY] = run->followers[FOLLOWER_SUMMARY].follow != NULL};
     return values[setting];
 }
 

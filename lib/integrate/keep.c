@@ -38,14 +38,35 @@ static uint64_t mark_triggers(pfaff_integrator *run)
     return mark;
 }
 
+/* The statements, and what calls can add beside them. */
+static uint64_t mark_model(const pfaff_system *s)
+{
+    const size_t counts[] = {
+        s->n,           s->ny, s->m, s->parameters.count, s->inputs.count, s->signals.count, s->dynamics.count,
+        s->is_vakonomic};
+    uint64_t mark = pfaff__mix(PFAFF__BLANK_MARK, s->fingerprint);
+    for (size_t i = 0; i < sizeof counts / sizeof *counts; i++)
+        mark = pfaff__mix(mark, counts[i]);
+    for (size_t i = 0; i < s->constraints.count; i++) {
+        const pfaff_constraint *c = s->constraints.at[i];
+        const size_t traits[] = {c->rows,         c->kind,    (size_t)c->side + 1,
+                                 c->has_friction, c->watched, c->condition != PFAFF__NONE};
+        mark = pfaff__mix_text(mark, c->name, strlen(c->name));
+        for (size_t k = 0; k < sizeof traits / sizeof *traits; k++)
+            mark = pfaff__mix(mark, traits[k]);
+    }
+    return mark;
+}
+
 static void keep_identity(pfaff__archive *a, pfaff_integrator *run)
 {
     char release[64] = PFAFF_VERSION;
     a->group = "model";
     pfaff__keep_text(a, "release", release, sizeof release);
-    if (!keep_mark(a, "fingerprint", run->system->fingerprint))
-        a->status = pfaff__fail(a->message, PFAFF_E_MODEL,
-                                "the state was saved from another model: its statements, its constants or its tables differ");
+    if (!keep_mark(a, "fingerprint", mark_model(run->system)))
+        a->status = pfaff__fail(
+            a->message, PFAFF_E_MODEL,
+            "the state was saved from another model: its statements, its constants or its tables differ");
     a->has_other_kinks = !keep_mark(a, "kinks", mark_triggers(run));
 }
 
@@ -89,7 +110,8 @@ static bool is_possible(const pfaff_integrator *run, const pfaff__regime *regime
         if (memcmp(regime->mode + c->first, regime->mode + c->first + 1, c->rows - 1) != 0)
             return false;
     }
-    if (regime->rank > regime->holding || regime->holding + regime->sliding > s->room || regime->sliding > s->contact_room)
+    if (regime->rank > regime->holding || regime->holding + regime->sliding > s->room ||
+        regime->sliding > s->contact_room)
         return false;
     /* Time-stepping counts only the two-sided rows. */
     return run->is_moreau ? regime->sliding == 0 : holding == regime->holding && sliding == regime->sliding;
@@ -138,7 +160,9 @@ static void take_values(pfaff__archive *a, pfaff_integrator *run, bool holds_all
                  *wanted = kept + s->layout.offset[VAR_PARAMETER];
     for (size_t round = 0, i = 0; i < count; round++) {
         pfaff__equations_settle(e);
-        while (i < count && (found[i] == wanted[i] || (!holds_all && i >= s->parameters.count && pfaff__is_replayed(run, i - s->parameters.count, run->t))))
+        while (i < count &&
+               (found[i] == wanted[i] || (!holds_all && i >= s->parameters.count &&
+                                          pfaff__is_replayed(run, i - s->parameters.count, run->t))))
             i++;
         for (size_t last = holds_all || round >= MOST_ROUNDS ? count : i + 1; i < last && i < count; i++)
             given[i] = wanted[i];
@@ -202,7 +226,8 @@ static void keep_events(pfaff__archive *a, pfaff_integrator *run)
         return;
     PFAFF__KEEP_ALL(a, "happened", events->happened, s->m, PFAFF__WITHIN(0, (2 << PFAFF_EVENT_SOFTENED) - 1));
     PFAFF__KEEP_ALL(a, "impulses", events->impulses, s->m, PFAFF__ANY);
-    PFAFF__KEEP_EACH(a, "fired", run->sentries, s->triggers.count - s->kinks, fired, PFAFF__WITHIN(0, FIRED_BY_JUMP));
+    PFAFF__KEEP_EACH(a, "fired", run->sentries, s->triggers.count - s->kinks, fired,
+                     PFAFF__WITHIN(0, FIRED_BY_JUMP));
     events->is_marked = true;
     keep_past(a, run);
 }

@@ -5,7 +5,8 @@ static bool may_step_by(const pfaff_integrator *run, pfaff_method used)
 {
     switch (run->method) {
     case PFAFF_METHOD_AUTO:
-        return used == PFAFF_METHOD_RK8 || used == PFAFF_METHOD_TAYLOR || (used == PFAFF_METHOD_RADAU && run->radau.block);
+        return used == PFAFF_METHOD_RK8 || used == PFAFF_METHOD_TAYLOR ||
+               (used == PFAFF_METHOD_RADAU && run->radau.block);
     case PFAFF_METHOD_TAYLOR:
         return used == PFAFF_METHOD_RK8 || used == PFAFF_METHOD_TAYLOR;
     case PFAFF_METHOD_RATTLE:
@@ -19,8 +20,11 @@ static bool may_step_by(const pfaff_integrator *run, pfaff_method used)
 
 static void keep_tableau(pfaff__archive *a, pfaff_integrator *run)
 {
-    const pfaff__tableau *const tableaus[] = {[PFAFF_METHOD_RK8] = &pfaff__rk8, [PFAFF_METHOD_RK4] = &pfaff__rk4,
-        [PFAFF_METHOD_RADAU] = &pfaff__radau, [PFAFF_METHOD_RATTLE] = &pfaff__rattle, [PFAFF_METHOD_TAYLOR] = &pfaff__taylor};
+    const pfaff__tableau *const tableaus[] = {[PFAFF_METHOD_RK8] = &pfaff__rk8,
+                                              [PFAFF_METHOD_RK4] = &pfaff__rk4,
+                                              [PFAFF_METHOD_RADAU] = &pfaff__radau,
+                                              [PFAFF_METHOD_RATTLE] = &pfaff__rattle,
+                                              [PFAFF_METHOD_TAYLOR] = &pfaff__taylor};
     pfaff_method last = PFAFF_METHOD_RK8;
     while (tableaus[last] != run->tableau)
         last++;
@@ -129,7 +133,8 @@ static void keep_contacts(pfaff__archive *a, pfaff_integrator *run)
     PFAFF__KEEP_EACH(a, "has_arrived", g, count, arrived, PFAFF__FLAG);
     PFAFF__KEEP_ALL(a, "average", run->average, s->n + s->m, PFAFF__ANY);
     PFAFF__KEEP_ALL(a, "last_gaps", run->last_gaps, s->tape[PROGRAM_GAPS].outputs, PFAFF__ANY);
-    PFAFF__KEEP(a, "near_count", e->near_count, PFAFF__WITHIN(run->is_moreau && s->culling.gap_of ? 0 : count, count));
+    PFAFF__KEEP(a, "near_count", e->near_count,
+                PFAFF__WITHIN(run->is_moreau && s->culling.gap_of ? 0 : count, count));
     PFAFF__KEEP_ALL(a, "near", e->near, e->near_count, PFAFF__WITHIN(0, (double)count - 1));
     for (size_t j = 1; j < e->near_count; j++) {
         if (e->near[j] <= e->near[j - 1])

@@ -352,7 +352,8 @@ void pfaff__damp_noise(pfaff_integrator *run, double h, double *noise)
         noise[i] = fabs(noise[i]) * 20 / h;
 }
 
-/* Tells whether there is one. That of a sparse system goes by a plan, which a later release may make otherwise. */
+/* Tells whether there is one. That of a sparse system goes by a plan, which a later release may make otherwise.
+ */
 static bool keep_jacobian(pfaff__archive *a, radau *r)
 {
     static const char *const parts[] = {"by_position", "by_velocity", "by_acceleration"};

@@ -244,7 +244,7 @@ struct pfaff_system {
     PFAFF__LIST(pfaff__place) kink_places;
     pfaff__map kink_place_of; /* by the kink's function */
     pfaff__partials partials; /* scratch */
-    uint64_t fingerprint; /* of all that decides the motion, for saved states */
+    uint64_t fingerprint;     /* of all that decides the motion, for saved states */
     bool has_callbacks, is_vakonomic;
     bool start_yields; /* to a motion that was prescribed afterwards */
 

@@ -178,7 +178,8 @@ static const char cart[] = "const N = 2\nparam m = 1, weight = 10*m\ninput u = 0
 static void settings_parameters_and_logs_go_along(void **state)
 {
     pfaff_system *heavy = system_of(cart, "m", "4");
-    pfaff_integrator *run = begin_trial(heavy, &(trial){NULL, NULL, 0.25, PFAFF_METHOD_RK4, PFAFF_STABILIZE_BOTH});
+    pfaff_integrator *run =
+        begin_trial(heavy, &(trial){NULL, NULL, 0.25, PFAFF_METHOD_RK4, PFAFF_STABILIZE_BOTH});
     assert_ok(pfaff_integrator_set_gains(run, 2, 3));
     assert_ok(pfaff_integrator_set_passes(run, 7));
     assert_ok(pfaff_integrator_replay(run, "u", (double[]){0, 2}, (double[]){4, 8}, 2));
@@ -199,7 +200,8 @@ static void settings_parameters_and_logs_go_along(void **state)
 
 static void an_event_that_waits_is_still_reported(void **state)
 {
-    static const char thrown[] = "coord y\nstart y' = -2\nkinetic y'^2/2\nconstraint floor: y >= 0, restitution 0.5";
+    static const char thrown[] =
+        "coord y\nstart y' = -2\nkinetic y'^2/2\nconstraint floor: y >= 0, restitution 0.5";
     pfaff_integrator *run = reborn(run_of(thrown), thrown);
     assert_true(next_event(run, 1, PFAFF_EVENT_IMPACT, "floor") == 0);
     double before;
@@ -241,14 +243,17 @@ static void only_the_same_model_takes_a_state(void **state)
         bool is_same;
     } models[] = {
         {"# A cart.\r\nCONST N = 2.0\r\n\r\nparam m=1,\r\n weight = 10 · m\r\ninput u = 0, v = 0\r\ncoord x\r\n"
-         "kinetic m*x′²/N\r\nforce u + v + weight on x\r\ndraw disk [x, 0], radius 1\r\nuntil 9", NULL, NULL, true},
+         "kinetic m*x′²/N\r\nforce u + v + weight on x\r\ndraw disk [x, 0], radius 1\r\nuntil 9",
+         NULL, NULL, true},
         {cart, "N", "1 + 1", true},
         {cart, "u", "3", true},
         {cart, "N", "3", false},
         {"const N = 2\nparam m = 1, weight = 10*m\ninput u = 0, v = 0\ncoord x\n"
-         "kinetic m*x'^2/N\nforce u + v - weight on x\nuntil 1", NULL, NULL, false},
+         "kinetic m*x'^2/N\nforce u + v - weight on x\nuntil 1",
+         NULL, NULL, false},
         {"const N = 2\nparam m = 2, weight = 10*m\ninput u = 0, v = 0\ncoord x\n"
-         "kinetic m*x'^2/N\nforce u + v + weight on x\nuntil 1", NULL, NULL, false},
+         "kinetic m*x'^2/N\nforce u + v + weight on x\nuntil 1",
+         NULL, NULL, false},
         {ball, NULL, NULL, false},
     };
     pfaff_integrator *run = run_of(cart);
@@ -289,8 +294,9 @@ static pfaff_system *variant(int which)
     pfaff_context_set_file_source(context, give_table, which == 1 ? "0,0\n1,1\n2,5" : "0,0\n1,1\n2,4");
     assert_ok(pfaff_system_create(&system, context));
     pfaff_context_free(context);
-    pfaff_system_add_text(system, "table f = \"f.csv\"\ncoord x, y\nstart x = 1\nkinetic x'^2 + y'^2\npotential f(x)\n"
-                                  "constraint c: y' = 0");
+    pfaff_system_add_text(system,
+                          "table f = \"f.csv\"\ncoord x, y\nstart x = 1\nkinetic x'^2 + y'^2\npotential f(x)\n"
+                          "constraint c: y' = 0");
     if (which == 2)
         pfaff_system_add_dynamics(system, NULL, zero, NULL, NULL);
     if (which == 3 || which == 4)
@@ -382,7 +388,10 @@ static void each_allocation_may_fail_and_saving_makes_none(void **state)
     ration r = {1, 0};
     pfaff_context *context = rationed_context(&r);
     long failures = 0;
-    for (pfaff_status status; r.left = failures, (status = pfaff_integrator_restore(&restored, system, s.bytes, s.length, context)) != PFAFF_OK; failures++) {
+    for (pfaff_status status;
+         r.left = failures,
+         (status = pfaff_integrator_restore(&restored, system, s.bytes, s.length, context)) != PFAFF_OK;
+         failures++) {
         assert_int_equal(status, PFAFF_E_MEMORY);
         assert_int_equal(r.alive, 1);
     }

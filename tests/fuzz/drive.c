@@ -53,8 +53,10 @@ static pfaff_status lose_patience(void *user, double t)
 /* With these limits, what takes long is a finding. */
 static pfaff_context *tight_context(input *in)
 {
-    static const size_t limits[] = {[PFAFF_LIMIT_TEXT] = 1 << 16, [PFAFF_LIMIT_NESTING] = 200, [PFAFF_LIMIT_RANGE] = 40,
-        [PFAFF_LIMIT_GRAPH] = 30000, [PFAFF_LIMIT_WORK] = 30000, [PFAFF_LIMIT_MEMORY] = 1 << 26, [PFAFF_LIMIT_EVENTS] = 50, [PFAFF_LIMIT_ROWS] = 50};
+    static const size_t limits[] = {
+        [PFAFF_LIMIT_TEXT] = 1 << 16, [PFAFF_LIMIT_NESTING] = 200, [PFAFF_LIMIT_RANGE] = 40,
+        [PFAFF_LIMIT_GRAPH] = 30000,  [PFAFF_LIMIT_WORK] = 30000,  [PFAFF_LIMIT_MEMORY] = 1 << 26,
+        [PFAFF_LIMIT_EVENTS] = 50,    [PFAFF_LIMIT_ROWS] = 50};
     pfaff_context *context = NULL;
     REQUIRE(pfaff_context_create(&context) == PFAFF_OK);
     for (size_t i = 0; i < sizeof limits / sizeof *limits; i++)
@@ -85,7 +87,8 @@ static int take_steps(pfaff_integrator *run, const pfaff_system *system, pfaff_c
     pfaff_integrator *twin = NULL;
     int steps = 0;
     for (; steps < 8 && row && step(run, until, row, count); steps++) {
-        REQUIRE(!twin || (step(twin, until, row + count, count) && memcmp(row, row + count, count * sizeof *row) == 0));
+        REQUIRE(!twin ||
+                (step(twin, until, row + count, count) && memcmp(row, row + count, count * sizeof *row) == 0));
         saved s = {0};
         if (steps == 3 && context) {
             REQUIRE(pfaff_integrator_save(run, gather, &s) == PFAFF_OK);
@@ -108,18 +111,21 @@ static pfaff_status drop_text(void *user, const char *bytes, size_t length)
 /* The length of the input chooses, so that most mutations keep their settings. */
 static void choose_settings(pfaff_integrator *run, const pfaff_system *system, size_t choice)
 {
-    static const pfaff_method methods[] = {PFAFF_METHOD_AUTO, PFAFF_METHOD_MOREAU, PFAFF_METHOD_RADAU, PFAFF_METHOD_AUTO,
-                                           PFAFF_METHOD_RATTLE, PFAFF_METHOD_TAYLOR, PFAFF_METHOD_RK4};
-    if (pfaff_integrator_set_method(run, methods[choice % 7]) == PFAFF_OK && choice % 7 % 3 != 0)
-        pfaff_integrator_set_step(run, 0.01);
+    static const pfaff_method methods[] = {PFAFF_METHOD_AUTO, PFAFF_METHOD_MOREAU, PFAFF_METHOD_RADAU,
+                                           PFAFF_METHOD_AUTO, PFAFF_METHOD_RATTLE, PFAFF_METHOD_TAYLOR,
+                                           PFAFF_METHOD_RK4};
+    pfaff_method method = methods[choice % 7];
+    if (pfaff_integrator_set_method(run, method) == PFAFF_OK &&
+        (method == PFAFF_METHOD_MOREAU || method == PFAFF_METHOD_RATTLE || method == PFAFF_METHOD_RK4))
+        pfaff_integrator_set_step(run, 0.05);
     pfaff_integrator_set_engine(run, choice % 3 ? PFAFF_ENGINE_NATIVE : PFAFF_ENGINE_REFERENCE);
     const char *first = pfaff_system_name(system, PFAFF_PARAMETERS, 0);
-    if (choice % 7 == 6)
-        pfaff_integrator_set_step(run, 0.1);
+
     if (choice % 11 == 0) {
         pfaff_integrator_set_ledger(run, 1);
         pfaff_integrator_set_summary(run, 1);
-        pfaff_integrator_set_sensitivities(run, &first, first && pfaff_system_count(system, PFAFF_COLUMNS) < 20);
+        pfaff_integrator_set_sensitivities(run, &first,
+                                           first && pfaff_system_count(system, PFAFF_COLUMNS) < 20);
     }
     if (choice % 5 == 0)
         pfaff_system_write_equations(system, (pfaff_notation)(choice % 2), drop_text, NULL, NULL);
@@ -149,7 +155,8 @@ static int load_and_run(pfaff_context *context, size_t choice, const double *log
 int drive_model(const uint8_t *bytes, size_t length)
 {
     input in = {.model = bytes};
-    while (in.model_length < length && (length - in.model_length < 4 || memcmp(bytes + in.model_length, "\n%%\n", 4) != 0))
+    while (in.model_length < length &&
+           (length - in.model_length < 4 || memcmp(bytes + in.model_length, "\n%%\n", 4) != 0))
         in.model_length++;
     if (in.model_length < length) {
         in.table = bytes + in.model_length + 4;
@@ -183,9 +190,11 @@ static double *read_columns(pfaff_data *data)
 int drive_csv(const uint8_t *bytes, size_t length)
 {
     static const char *const models[] = {
-        "table f = \"data\"\ncoord x, y\nkinetic x'^2 + y'^2\npotential y\nconstraint c: y = f(x)\ninput u = 0\nforce u on x",
+        "table f = \"data\"\ncoord x, y\nkinetic x'^2 + y'^2\npotential y\nconstraint c: y = f(x)\ninput u = "
+        "0\nforce u on x",
         "table f = \"data\", periodic\ncoord x\nkinetic x'^2\ninput u = 0\nforce u + f(t) on x",
-        "table f = \"data\", columns t, x\ncoord x\nkinetic x'^2\ninput u = 0\nforce u on x\ndrive x = f(t)",
+        "table f = \"data\", columns \"t\", \"x\"\ncoord x\nkinetic x'^2\ninput u = 0\nforce u on x\ndrive x = "
+        "f(t)",
         "coord x\nkinetic x'^2\ninput u = 0\nforce u on x\nconstraint stop: x >= 0"};
     input in = {(const uint8_t *)models[length % 4], bytes, strlen(models[length % 4]), length, 0};
     pfaff_context *context = tight_context(&in);
@@ -199,34 +208,54 @@ int drive_csv(const uint8_t *bytes, size_t length)
     return reached;
 }
 
+const pfaff_system *fuzzed_example(size_t index)
+{
+    static const char *const names[FUZZED_EXAMPLES] = {
+        "pendulum",        "bouncing_ball", "billiard", "woodpecker", "cradle",       "walker", "door",
+        "double_four_bar", "robot",         "servo",    "scallop",    "slack_string", "loop",   "ladder"};
+    static pfaff_system *systems[FUZZED_EXAMPLES];
+    char path[64];
+    (void)snprintf(path, sizeof path, "doc/examples/%s.pfaff", names[index]);
+    REQUIRE(systems[index] || pfaff_system_load(&systems[index], path, NULL) == PFAFF_OK);
+    return systems[index];
+}
+
+/* The example whose states have this one's fingerprint; or the first. */
+static const pfaff_system *owner_of(saved s)
+{
+    static saved marked[FUZZED_EXAMPLES];
+    saved_field mark = field_named(s, "model.fingerprint");
+    for (size_t i = 0; i < FUZZED_EXAMPLES && mark.values && mark.count == 16; i++) {
+        pfaff_integrator *run = NULL;
+        if (!marked[i].bytes && pfaff_integrator_create(&run, fuzzed_example(i), NULL) == PFAFF_OK)
+            pfaff_integrator_save(run, gather, &marked[i]);
+        pfaff_integrator_free(run);
+        const unsigned char *own = field_named(marked[i], "model.fingerprint").values;
+        if (own && memcmp(own, mark.values, mark.count) == 0)
+            return fuzzed_example(i);
+    }
+    return fuzzed_example(0);
+}
+
 int drive_state(const uint8_t *bytes, size_t length)
 {
-    static const char *const examples[] = {"pendulum", "bouncing_ball", "billiard", "woodpecker", "cradle", "walker", "door",
-                                           "double_four_bar", "crane", "servo", "scallop", "slack_string", "loop", "ladder"};
-    static pfaff_system *systems[sizeof examples / sizeof *examples];
     input in = {0};
     saved s = {0};
     REQUIRE(gather(&s, length ? (const char *)bytes : "", length) == PFAFF_OK);
     seal(s);
     pfaff_context *context = tight_context(&in);
-    pfaff_status status = PFAFF_E_MODEL;
+    const pfaff_system *system = owner_of(s);
+    pfaff_integrator *run = NULL;
     int reached = 0;
-    for (size_t i = 0; i < sizeof systems / sizeof systems[0] && status == PFAFF_E_MODEL; i++) {
-        char path[64];
-        (void)snprintf(path, sizeof path, "doc/examples/%s.pfaff", examples[i]);
-        REQUIRE(systems[i] || pfaff_system_load(&systems[i], path, NULL) == PFAFF_OK);
-        pfaff_integrator *run = NULL;
-        status = pfaff_integrator_restore(&run, systems[i], s.bytes, s.length, context);
-        if (succeeds(status, pfaff_context_message(context))) {
-            reached = take_steps(run, systems[i], NULL);
-            double now = pfaff_integrator_time(run), value;
-            pfaff_integrator_sample_ledger(run, now, &value, 1);
-            pfaff_integrator_get_extreme(run, 1, 1, &value, NULL);
-            pfaff_integrator_get_sensitivity(run, "energy", 0, &value);
-            pfaff_integrator_save(run, drop_text, NULL);
-        }
-        pfaff_integrator_free(run);
+    if (succeeds(pfaff_integrator_restore(&run, system, s.bytes, s.length, context),
+                 pfaff_context_message(context))) {
+        reached = take_steps(run, system, NULL);
+        double value;
+        pfaff_integrator_sample_ledger(run, pfaff_integrator_time(run), &value, 1);
+        pfaff_integrator_get_extreme(run, 1, 1, &value, NULL);
+        pfaff_integrator_get_sensitivity(run, "energy", 0, &value);
     }
+    pfaff_integrator_free(run);
     pfaff_context_free(context);
     free(s.bytes);
     return reached;

@@ -2,7 +2,7 @@
 #ifndef PFAFF_TESTS_FUZZ_DRIVE_H
 #define PFAFF_TESTS_FUZZ_DRIVE_H
 
-#include <stddef.h>
+#include <pfaff.h>
 #include <stdint.h>
 
 /* Each aborts where a promise is broken. Each returns how far it came: 0 if the input was refused, 1 if it was
@@ -11,8 +11,12 @@
 /* A model. Every table that it names is what follows the first line "%%". */
 int drive_model(const uint8_t *bytes, size_t length);
 int drive_csv(const uint8_t *bytes, size_t length);
-/* A saved state of one of the examples in drive.c. Its checksum is made right first. */
+/* A saved state of one of the examples below. Its checksum is made right first. */
 int drive_state(const uint8_t *bytes, size_t length);
+
+enum { FUZZED_EXAMPLES = 14 };
+/* Loaded once, and kept. */
+const pfaff_system *fuzzed_example(size_t index);
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 

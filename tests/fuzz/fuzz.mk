@@ -4,15 +4,20 @@
 FUZZ_SECONDS ?= 900
 FUZZ := $(BUILD)/fuzz
 FUZZERS := model csv state
+# Tracing comparisons slows the numerics far more than it helps the readers, which have dictionaries.
+TRACE := -fsanitize=fuzzer-no-link -fno-sanitize-coverage=trace-cmp
 
 $(addprefix $(BUILD)/tests/fuzz/,$(FUZZERS) test_findings): $(BUILD)/tests/fuzz/drive.o
 $(addprefix $(BUILD)/tests/fuzz/,$(FUZZERS)): %: %.o $(BUILD)/libpfaff.a
 	$(CC) $(CFLAGS) -fsanitize=fuzzer $(filter %.o,$^) $(BUILD)/libpfaff.a $(LIBS) -o $@
 
-fuzzers: $(BUILD)/pfaff
-	$(MAKE) -j$(JOBS) BUILD=$(FUZZ) CC=clang CFLAGS="$(SANITIZE) -fsanitize=fuzzer-no-link" \
+fuzzers:
+	$(MAKE) -j$(JOBS) BUILD=$(FUZZ) CC=clang CFLAGS="$(SANITIZE) $(TRACE)" WERROR=-Wno-missing-field-initializers \
 	    $(addprefix $(FUZZ)/tests/fuzz/,$(FUZZERS))
-	sh tests/fuzz/seed.sh $(BUILD)/pfaff $(FUZZ)/corpus
+	mkdir -p $(addprefix $(FUZZ)/corpus/,$(FUZZERS))
+	for model in doc/examples/*.pfaff; do \
+	    { grep -v '^#' $$model; echo %%; head -n 12 doc/examples/track.csv; } > $(FUZZ)/corpus/model/$${model##*/}; done
+	for sheet in doc/examples/*.csv; do head -n 12 $$sheet > $(FUZZ)/corpus/csv/$${sheet##*/}; done
 
 fuzz: $(addprefix fuzz-,$(FUZZERS))
 

@@ -13,7 +13,8 @@ static pfaff_integrator *limited(const char *text, pfaff_limit limit, size_t val
     return run_of_system(system);
 }
 
-static const char spring[] = "param k = pi^2\ncoord x\nstart x = 1\nlagrangian x'^2/2 - k*x^2/2\nevent middle: x = 0";
+static const char spring[] =
+    "param k = pi^2\ncoord x\nstart x = 1\nlagrangian x'^2/2 - k*x^2/2\nevent middle: x = 0";
 
 static pfaff_status count_row(void *rows, const double *row, size_t count)
 {
@@ -45,8 +46,8 @@ static void too_many_rows_are_refused_before_the_first(void **state)
     pfaff_integrator_free(run);
 }
 
-static pfaff_status count_member(void *rows, size_t member, const double *row, size_t count, pfaff_status status,
-                                 const char *message)
+static pfaff_status count_member(void *rows, size_t member, const double *row, size_t count,
+                                 pfaff_status status, const char *message)
 {
     return count_row(rows, row, count);
 }
