@@ -12,7 +12,7 @@ int open_accounts(const simulation *s, const arguments *a)
         status = pfaff_integrator_set_summary(s->run, a->value[OPTION_SUMMARY] != NULL);
     if (status == PFAFF_OK) /* again, since the start may hold an impact */
         status = pfaff_integrator_start(s->run);
-    return status == PFAFF_OK ? 0 : complain(exit_status_of(status), "%s", pfaff_integrator_message(s->run));
+    return status == PFAFF_OK ? 0 : fail(status, "%s", pfaff_integrator_message(s->run));
 }
 
 static const char *name_of_column(size_t column)
@@ -20,10 +20,10 @@ static const char *name_of_column(size_t column)
     return pfaff_account_name((pfaff_account)((column + 1) % LEDGER_COLUMNS));
 }
 
-void write_ledger_names(table *out, bool are_last)
+void write_ledger_names(output *out, bool are_last)
 {
     for (size_t k = 0; k < LEDGER_COLUMNS; k++)
-        write_name(out, name_of_column(k), are_last && k + 1 == LEDGER_COLUMNS);
+        write_name(out, are_last && k + 1 == LEDGER_COLUMNS, "%s", name_of_column(k));
 }
 
 pfaff_status read_ledger(pfaff_integrator *run, double t, double work[LEDGER_COLUMNS])
@@ -38,8 +38,8 @@ pfaff_status read_ledger(pfaff_integrator *run, double t, double work[LEDGER_COL
 int write_closing_account(const simulation *s)
 {
     static const char *const labels[LEDGER_COLUMNS - 1] = {
-        "applied forces",       "damping", "friction", "impacts", "moving constraints",
-        "time, states, inputs", "switches"};
+        "applied forces",       "damping",  "friction", "impacts", "moving constraints",
+        "time, states, inputs", "switches", "edits"};
     double t = pfaff_integrator_time(s->run), work[LEDGER_COLUMNS], energy = NAN;
     if (read_ledger(s->run, t, work) != PFAFF_OK || pfaff_integrator_get(s->run, "energy", &energy) != PFAFF_OK)
         return complain(EXIT_RUN_FAILED, "%s", pfaff_integrator_message(s->run));
@@ -78,9 +78,9 @@ static void write_json_summary(const simulation *s, bool has_ledger)
     static const char *const keys[] = {"min", "t_min", "max", "t_max"};
     double t = pfaff_integrator_time(s->run), figures[4], work[LEDGER_COLUMNS];
     const char *name;
-    (void)fputs("{\"until\": ", stdout);
+    (void)fputs("{\"t\": ", stdout);
     write_json_number(stdout, t);
-    (void)fputs(", \"extremes\": {", stdout);
+    (void)fputs(", \"summary\": {", stdout);
     for (size_t i = 1; (name = pfaff_integrator_summary_name(s->run, i)) != NULL; i++) {
         read_extremes(s->run, i, figures);
         (void)fputs(i > 1 ? ",\n  " : "\n  ", stdout);
@@ -97,7 +97,8 @@ static void write_json_summary(const simulation *s, bool has_ledger)
             write_json_number(stdout, work[k]);
         }
     }
-    (void)fputs("\n}}\n", stdout);
+    (void)fputs("\n}", stdout);
+    close_json();
 }
 
 /* A model with no loads and no outputs shows its motion. */
@@ -120,7 +121,7 @@ static void write_plain_summary(const simulation *s)
     }
 }
 
-static void note_poles(const simulation *s)
+static void warn_of_poles(const simulation *s)
 {
     const char *name;
     for (size_t i = 1; (name = pfaff_integrator_summary_name(s->run, i)) != NULL; i++) {
@@ -128,10 +129,8 @@ static void note_poles(const simulation *s)
         read_extremes(s->run, i, f);
         if (f[0] != -INFINITY && f[2] != INFINITY)
             continue;
-        (void)fflush(stdout);
-        complain(0,
-                 "note: '%s' grows without bound at t = %.7g, as the loads of rigid links can at a dead point",
-                 name, f[f[2] == INFINITY ? 3 : 1]);
+        warn("'%s' grows without bound at t = %.7g, as the loads of rigid links can at a dead point", name,
+             f[f[2] == INFINITY ? 3 : 1]);
         return;
     }
 }
@@ -140,10 +139,10 @@ int write_summary(const simulation *s, const arguments *a)
 {
     if (pfaff_integrator_get_extreme(s->run, 0, 1, NULL, NULL) != PFAFF_OK)
         return complain(EXIT_RUN_FAILED, "%s", pfaff_integrator_message(s->run));
+    warn_of_poles(s);
     if (a->value[OPTION_JSON])
         write_json_summary(s, a->value[OPTION_LEDGER] != NULL);
     else
         write_plain_summary(s);
-    note_poles(s);
     return 0;
 }

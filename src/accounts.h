@@ -4,16 +4,16 @@
 
 #include "command.h"
 
-/* The accounts that a run of the command can have, with what is left over last. */
-enum { LEDGER_COLUMNS = PFAFF_WORK_EDITS };
+/* The accounts, with what is left over last. */
+enum { LEDGER_COLUMNS = PFAFF_WORK_EDITS + 1 };
 
 /* Has the run keep those that the arguments ask for, from its start. */
 int open_accounts(const simulation *s, const arguments *a);
-void write_ledger_names(table *out, bool are_last);
+void write_ledger_names(output *out, bool are_last);
 pfaff_status read_ledger(pfaff_integrator *run, double t, double work[LEDGER_COLUMNS]);
 /* On standard error. */
 int write_closing_account(const simulation *s);
-/* On standard output. */
+/* On standard output, after the warnings that go with it. */
 int write_summary(const simulation *s, const arguments *a);
 
 /* run.c */

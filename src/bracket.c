@@ -55,6 +55,8 @@ static int add_word(listing *l, const size_t *letters, size_t length)
 {
     if (l->words.count == MOST_WORDS)
         return complain(EXIT_BAD_INPUT, "there are over %d such brackets; choose some with --of", MOST_WORDS);
+    if (check_limit(PFAFF_LIMIT_ROWS, (double)l->words.count + 1, "brackets"))
+        return EXIT_BAD_INPUT;
     char *word = NULL;
     size_t size;
     FILE *text = open_memstream(&word, &size);
@@ -122,8 +124,8 @@ static int drive_loop(const listing *l, const entry *item)
         double moved = item->values[l->axes + j] = ends[l->axes + 2 + j] - ends[1 + j];
         item->values[2 * l->axes + j] = moved / pow(size, (double)item->length);
     }
-    if (!failure && l->a->value[OPTION_OUTPUT] && item == l->entries + l->words.count - 1)
-        failure = write_path(path, l->a->value[OPTION_OUTPUT]);
+    if (!failure && item == l->entries + l->words.count - 1)
+        failure = write_path(path);
     free(ends);
     pfaff_path_free(path);
     return failure;
@@ -166,7 +168,7 @@ static void write_json(const listing *l)
                                                                             : "false");
         write_json_values(l->axis_names, item->values, l->axes, 1);
         if (has_loop(l, item)) {
-            printf(", \"loop\": ");
+            printf(", \"displacement\": ");
             write_json_values(l->axis_names, item->values + l->axes, l->axes, 1);
         }
         printf("}");
@@ -212,8 +214,8 @@ int bracket_command(const arguments *a)
     if (a->value[OPTION_OUTPUT] && !a->value[OPTION_SIZE])
         return complain(EXIT_BAD_INPUT, "-o writes the loop of the last bracket, and needs its --size");
     listing l = {.a = a};
-    int status = check_output(a);
-    if (status == 0 && (status = read_system(&l.e.s, a)) == 0)
+    int status = read_system(&l.e.s, a);
+    if (status == 0)
         status = add_fields(l.e.s.system, a);
     if (status == 0 && (status = open_geometry(&l.e, a)) == 0 &&
         (status = count_of(&l.e, PFAFF_TRAIT_AXES, &l.axes)) == 0)
@@ -222,7 +224,7 @@ int bracket_command(const arguments *a)
         status = work_out(&l);
     if (status == 0 && l.fields < 2)
         complain(0, "note: a bracket takes two fields, and there %s", l.fields ? "is only one" : "are none");
-    if (status == 0 && !writes_to_stdout(a))
+    if (status == 0 && a->command->has_report(a))
         (a->value[OPTION_JSON] ? write_json : write_text)(&l);
     free(l.entries);
     free(l.axis_names);

@@ -37,7 +37,7 @@ static void write_json_geometry(const census *c)
         pfaff_trait trait;
     } answers[] = {{"integrable", PFAFF_TRAIT_INTEGRABLE},
                    {"controllable", PFAFF_TRAIT_CONTROLLABLE},
-                   {"time", PFAFF_TRAIT_HAS_TIME},
+                   {"has_time", PFAFF_TRAIT_HAS_TIME},
                    {"generic_start", PFAFF_TRAIT_GENERIC_START}};
     for (size_t i = 0; i < sizeof answers / sizeof *answers; i++) {
         double answer = c->trait[answers[i].trait];
@@ -51,14 +51,22 @@ static void write_json_geometry(const census *c)
     write_json_number(stdout, c->trait[PFAFF_TRAIT_REACH]);
     printf(", \"dimension\": ");
     write_json_number(stdout, c->trait[PFAFF_TRAIT_DIMENSION]);
+    printf(",\n \"positions_moved\": ");
+    write_json_number(stdout, c->trait[PFAFF_TRAIT_POSITIONS_MOVED]);
+    printf(", \"velocities_moved\": ");
+    write_json_number(stdout, c->trait[PFAFF_TRAIT_VELOCITIES_MOVED]);
 }
 
 static void write_json(const census *c)
 {
     printf("{\"coordinates\": %zu, \"constraints\": %zu, \"drives\": %zu, \"rank\": %zu, \"freedoms\": %zu,\n",
            c->coordinates, c->rows, c->drives, c->rank, c->coordinates - c->rank);
+    printf(" \"kinds\": {\"holonomic\": %zu, \"pfaffian\": %zu, \"chetaev\": %zu}, \"motors\": %zu, "
+           "\"holding\": %zu,\n",
+           c->by_kind[PFAFF_CONSTRAINT_HOLONOMIC], c->by_kind[PFAFF_CONSTRAINT_PFAFFIAN],
+           c->by_kind[PFAFF_CONSTRAINT_CHETAEV], c->by_kind[PFAFF_CONSTRAINT_MOTOR], c->holding);
     write_json_geometry(c);
-    printf(",\n \"runs\": %s, \"singular\": %s, \"not_unique\": [", c->runs ? "true" : "false",
+    printf(",\n \"can_run\": %s, \"singular\": %s, \"not_unique\": [", c->runs ? "true" : "false",
            c->is_singular ? "true" : "false");
     for (size_t group = 1; group <= c->group_count; group++) {
         const char *before = group == 1 ? "[" : ", [";
@@ -69,7 +77,9 @@ static void write_json(const census *c)
         }
         printf("]");
     }
-    printf("]}\n");
+    printf("],\n \"verdict\": ");
+    write_json_text(stdout, pfaff_geometry_verdict(c->e.geometry));
+    close_json();
 }
 
 static void write_figures(const census *c)
@@ -158,14 +168,14 @@ static int open_census(census *c, const arguments *a)
     pfaff_integrator *trial = NULL, *given = c->e.s.run;
     pfaff_status status = pfaff_integrator_copy(&trial, given);
     if (status != PFAFF_OK)
-        return complain(exit_status_of(status), "%s", pfaff_status_text(status));
+        return fail(status, "%s", pfaff_status_text(status));
     status = pfaff_integrator_start(trial);
     c->runs = status == PFAFF_OK;
     c->e.s.run = c->runs ? trial : given;
     if (status == PFAFF_E_SINGULAR)
-        complain(0, "warning: the model cannot run: %s", pfaff_integrator_message(trial));
+        warn("the model cannot run: %s", pfaff_integrator_message(trial));
     else if (!c->runs)
-        failure = complain(exit_status_of(status), "%s", pfaff_integrator_message(trial));
+        failure = fail(status, "%s", pfaff_integrator_message(trial));
     pfaff_integrator_free(c->runs ? given : trial);
     return failure ? failure : take_geometry(&c->e);
 }

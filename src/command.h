@@ -2,93 +2,61 @@
 #ifndef PFAFF_COMMAND_H
 #define PFAFF_COMMAND_H
 
-#include <pfaff.h>
-#include <stdbool.h>
+#include "output.h"
+#include <stdarg.h>
 #include <stdint.h>
-#include <stdio.h>
 
 enum { EXIT_RUN_FAILED = 1, EXIT_BAD_INPUT = 2 };
-
-typedef enum {
-    OPTION_UNTIL,
-    OPTION_EVERY,
-    OPTION_TOL,
-    OPTION_STEP,
-    OPTION_ALPHA,
-    OPTION_BETA,
-    OPTION_PASSES,
-    OPTION_THREADS,
-    OPTION_LANES,
-    OPTION_RADIUS,
-    OPTION_SIZE,
-    OPTION_SEARCHES,
-    OPTION_DEPTH,
-    OPTION_NUMBERS, /* those above are formulas */
-    OPTION_SET = OPTION_NUMBERS,
-    OPTION_OUTPUT,
-    OPTION_EVENTS,
-    OPTION_METHOD,
-    OPTION_STABILIZE,
-    OPTION_ENGINE,
-    OPTION_INPUTS,
-    OPTION_SENSITIVITY,
-    OPTION_DATA,
-    OPTION_VARY,
-    OPTION_FOR,
-    OPTION_MOTION,
-    OPTION_MOTOR,
-    OPTION_MEMBERS,
-    OPTION_PREFIX,
-    OPTION_FROM,
-    OPTION_TO,
-    OPTION_OF,
-    OPTION_FIELD,
-    OPTION_GRID,
-    OPTION_COSTATE,
-    OPTION_HTML,
-    OPTION_STATS, /* from here on, they take no value */
-    OPTION_LEDGER,
-    OPTION_SUMMARY,
-    OPTION_STEADY,
-    OPTION_LATEX,
-    OPTION_FORWARD_ONLY,
-    OPTION_SEGMENTS,
-    OPTION_VAKONOMIC,
-    OPTION_JSON,
-    OPTION_HELP,
-    OPTIONS
-} option;
-
-typedef struct {
-    option which;
-    const char *value;
-} given_option;
-
-typedef struct {
-    const char *model;
-    const char *value[OPTIONS]; /* the last one given, or NULL */
-    given_option *given;        /* all of them in order, for those that may be repeated */
-    size_t given_count;
-} arguments;
 
 /* A model that is loaded and started as the arguments ask. */
 typedef struct {
     pfaff_system *system;
     pfaff_integrator *run;
-    double number[OPTION_NUMBERS];
-    bool may_drift; /* it does not project */
+    double number[OPTIONS]; /* of those that are a NUMBER; 0 if not given */
+    bool may_drift;         /* it does not project */
     bool is_moreau;
 } simulation;
 
 /* Functions that return an int give an exit status, and have said what went wrong. */
 
-/* arguments.c */
-int complain(int exit_status, const char *format, ...) __attribute__((format(printf, 2, 3)));
-void complain_by_line(const char *label, const char *lines);
-int read_arguments(arguments *a, int count, char **words, uint64_t allowed);
-const char *option_name(option which);
-/* The place of the option's value in a list that ends with NULL, or -1 after a complaint. */
-int choose(const arguments *a, option which, const char *const *choices, int fallback);
+/* messages.c */
+#define FORMATS(place) __attribute__((format(printf, place, (place) + 1)))
+/* These give a text that the caller frees, or NULL. */
+char *spell_text(const char *format, ...) FORMATS(1);
+char *spell_list(const char *format, va_list rest);
+int complain(int exit_status, const char *format, ...) FORMATS(2);
+/* Complains, with the exit status that goes with a failure of the library. */
+int fail(pfaff_status status, const char *format, ...) FORMATS(2);
+/* Tells how to raise any limit that the message names. */
+void advise_on_limits(const char *message);
+/* Warnings are kept, for JSON and for pages. */
+void warn(const char *format, ...) FORMATS(1);
+void warn_by_line(const char *lines);
+const char *warnings_so_far(void);
+void forget_warnings(void);
+
+/* context.c */
+int open_context(const arguments *a);
+void close_context(void);
+pfaff_context *the_context(void);
+/* Any file but these is one of the model's tables. */
+pfaff_status add_model(pfaff_system *system, const char *path);
+int load_data(pfaff_data **data, const char *path);
+/* Why the last file was forbidden, or NULL. */
+const char *why_forbidden(void);
+int check_limit(pfaff_limit limit, double count, const char *things);
+
+/* signals.c */
+/* A closed pipe and a file that is too large become failed writes like any other. */
+void let_writes_fail(void);
+void catch_signals(void);
+bool interrupted(void);
+/* A pfaff_monitor_fn, which cancels after an interrupt or when an output has failed. */
+pfaff_status heed_signals(void *user, double t);
+/* From here on nothing is cancelled, so that what has been worked out can be written. */
+void begin_conclusion(void);
+/* While this holds, an interrupt does not end the process by force. Each call starts its wait anew. */
+void hold_the_end(bool holds);
 
 /* simulation.c */
 /* The stages of opening one, short of its start. Then the first two together; the last two, with the values
@@ -100,12 +68,10 @@ int build_system(simulation *s, const arguments *a);
 int prepare_simulation(simulation *s, const arguments *a);
 int open_simulation(simulation *s, const arguments *a);
 void close_simulation(simulation *s);
-int exit_status_of(pfaff_status status);
 
 /* inputs.c */
-int load_data(pfaff_data **data, const char *path);
 /* Has a run that has not started replay a log. */
-int replay_inputs(simulation *s, const char *path);
+int replay_inputs(simulation *s, const arguments *a);
 
 /* members.c */
 int list_members(const simulation *s, pfaff_ensemble *ensemble, const char *path);
@@ -117,37 +83,28 @@ size_t *find_groups(const simulation *s, size_t *count);
 /* Group 0 stands for all of them. */
 size_t group_size(const simulation *s, const size_t *groups, size_t group);
 void write_group(FILE *file, const simulation *s, const size_t *groups, size_t group, size_t most);
-void note_redundancy(const simulation *s, const char *when);
+void warn_of_redundancy(const simulation *s, const char *when);
 
 /* json.c */
+/* Without any newline at its end. */
 void write_json_text(FILE *file, const char *text);
 /* What is not finite becomes null. */
 void write_json_number(FILE *file, double value);
-
-/* table.c: CSV */
-typedef struct {
-    FILE *file;
-    int error; /* errno of the first write that failed */
-} table;
-
-int open_table(table *out, const char *path);
-void close_table(table *out);
-/* Closes it, and tells of a failed write. */
-int finish_table(table *out);
-void write_name(table *out, const char *name, bool is_last);
-void write_names(table *out, const pfaff_system *system, pfaff_quantity quantity, bool are_last);
-pfaff_status write_numbers(table *out, const double *values, size_t count, bool are_last);
+/* {"name": value, ...} on standard output, with values `stride` apart. */
+void write_json_values(const char *const *names, const double *values, size_t count, size_t stride);
+/* Ends the object on standard output with the warnings so far. */
+void close_json(void);
 
 /* events.c: the file of events, and the warnings among them */
 typedef struct {
     const pfaff_system *system;
-    table out; /* with no file if none was asked for */
+    output *out; /* or NULL */
     struct derivatives *derivatives;
     double *values;
     unsigned warned; /* how many warnings were given */
 } event_log;
 
-int open_event_log(event_log *log, const simulation *s, struct derivatives *d, const char *path);
+int open_event_log(event_log *log, const simulation *s, struct derivatives *d);
 /* A pfaff_event_fn. */
 pfaff_status log_events(void *log, pfaff_integrator *run);
 void close_event_log(event_log *log, pfaff_integrator *run);
@@ -162,10 +119,9 @@ typedef struct {
 
 double seconds_now(void);
 progress begin_progress(double until, bool enabled);
-/* A pfaff_monitor_fn. It also cancels the run after an interrupt. */
+/* A pfaff_monitor_fn. It cancels as heed_signals() does. */
 pfaff_status show_progress(void *bar, double t);
 void end_progress(progress *bar);
-bool interrupted(void);
 /* For --stats: from `began` to the beginning of the bar, and since. */
 void write_times(double began, const progress *bar);
 

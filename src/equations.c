@@ -1,29 +1,19 @@
 /* pfaff equations. It starts no run, so that it also shows a model that cannot start. */
 #include "command.h"
-#include <errno.h>
-#include <string.h>
 
-static pfaff_status write_text(void *error, const char *text, size_t length)
+static pfaff_status write_text(void *user, const char *text, size_t length)
 {
+    (void)user;
     if (fwrite(text, 1, length, stdout) == length)
         return PFAFF_OK;
-    *(int *)error = errno;
-    return PFAFF_E_CALLBACK;
+    flush_report(); /* which keeps the cause */
+    return PFAFF_E_CANCELLED;
 }
 
 static int write_equations(const pfaff_system *system, pfaff_notation notation)
 {
-    int error = 0;
-    pfaff_context *context = NULL;
-    pfaff_status status = pfaff_context_create(&context);
-    if (status == PFAFF_OK)
-        status = pfaff_system_write_equations(system, notation, write_text, &error, context);
-    if (error)
-        complain(0, "cannot write the results: %s", strerror(error));
-    else if (status != PFAFF_OK)
-        complain(0, "%s", context ? pfaff_context_message(context) : pfaff_status_text(status));
-    pfaff_context_free(context);
-    return exit_status_of(status);
+    pfaff_status status = pfaff_system_write_equations(system, notation, write_text, NULL, the_context());
+    return status == PFAFF_OK ? 0 : fail(status, "%s", pfaff_context_message(the_context()));
 }
 
 int equations_command(const arguments *a)

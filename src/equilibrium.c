@@ -28,7 +28,7 @@ static void write_text(const linearized *l)
 static void write_json(const linearized *l)
 {
     open_json_verdict(l);
-    printf("}\n");
+    close_json();
 }
 
 int equilibrium_command(const arguments *a)

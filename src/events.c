@@ -2,6 +2,7 @@
 #include "sensitivity.h"
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MOST_WARNINGS = 10 };
 
@@ -13,8 +14,8 @@ static const struct {
     [PFAFF_EVENT_RELEASE] = {"release", NULL},
     [PFAFF_EVENT_SLIP] = {"slip", NULL},
     [PFAFF_EVENT_STICK] = {"stick", NULL},
-    [PFAFF_EVENT_WOULD_RELEASE] = {"cross", "would let go"},
-    [PFAFF_EVENT_WOULD_SLIP] = {"cross", "would slip"},
+    [PFAFF_EVENT_WOULD_RELEASE] = {"would_release", "would let go"},
+    [PFAFF_EVENT_WOULD_SLIP] = {"would_slip", "would slip"},
     [PFAFF_EVENT_JAM] = {NULL, "cannot slide under Coulomb's law (Painlevé's paradox), so an impulse stops it"},
     [PFAFF_EVENT_AMBIGUOUS] =
         {NULL, "has several motions under Coulomb's law (Painlevé's paradox), and takes the stable one"},
@@ -22,20 +23,29 @@ static const struct {
         {NULL, "bounces less than its restitution asks, which would make energy or has no solution"},
 };
 
-int open_event_log(event_log *log, const simulation *s, derivatives *d, const char *path)
+/* It gives way to a column of the model that has the same name. */
+static void write_own_name(output *out, const char *name, const pfaff_system *system)
 {
-    *log = (event_log){.system = s->system, .derivatives = d};
-    if (!path)
+    bool is_taken = false;
+    for (size_t i = 0; i < pfaff_system_count(system, PFAFF_COLUMNS); i++)
+        is_taken |= strcmp(pfaff_system_name(system, PFAFF_COLUMNS, i), name) == 0;
+    write_name(out, false, "%s%s", name, is_taken ? "_" : "");
+}
+
+int open_event_log(event_log *log, const simulation *s, derivatives *d)
+{
+    *log = (event_log){.system = s->system, .out = output_of(OPTION_EVENTS), .derivatives = d};
+    if (!log->out)
         return 0;
     size_t rows = pfaff_system_count(s->system, PFAFF_IMPULSES);
     log->values = calloc(pfaff_system_count(s->system, PFAFF_COLUMNS) + rows, sizeof *log->values);
-    int refusal = log->values ? open_table(&log->out, path) : complain(EXIT_RUN_FAILED, "out of memory");
-    if (refusal)
-        return refusal;
-    (void)fputs("event,name,", log->out.file);
-    write_names(&log->out, s->system, PFAFF_COLUMNS, rows == 0 && !d->by.count);
-    write_names(&log->out, s->system, PFAFF_IMPULSES, !d->by.count);
-    write_derivative_names(d, &log->out, true);
+    if (!log->values)
+        return complain(EXIT_RUN_FAILED, "out of memory");
+    write_own_name(log->out, "event", s->system);
+    write_own_name(log->out, "name", s->system);
+    write_names(log->out, s->system, PFAFF_COLUMNS, rows == 0 && !d->by.count);
+    write_names(log->out, s->system, PFAFF_IMPULSES, !d->by.count);
+    write_derivative_names(d, log->out, true);
     return 0;
 }
 
@@ -45,24 +55,22 @@ pfaff_status log_events(void *user, pfaff_integrator *run)
     size_t columns = pfaff_system_count(log->system, PFAFF_COLUMNS),
            rows = pfaff_system_count(log->system, PFAFF_IMPULSES);
     pfaff_status status = PFAFF_OK;
-    if (log->out.file &&
-        (status = pfaff_integrator_get_all(run, PFAFF_COLUMNS, log->values, columns)) == PFAFF_OK)
+    if (log->out && (status = pfaff_integrator_get_all(run, PFAFF_COLUMNS, log->values, columns)) == PFAFF_OK)
         status = pfaff_integrator_get_all(run, PFAFF_IMPULSES, log->values + columns, rows);
-    if (status != PFAFF_OK)
+    if (status != PFAFF_OK && status != PFAFF_E_CANCELLED)
         complain(0, "%s", pfaff_integrator_message(run));
     for (size_t i = 0; i < pfaff_integrator_event_count(run) && status == PFAFF_OK; i++) {
         pfaff_event_kind kind = pfaff_integrator_event_kind(run, i);
         const char *name = pfaff_integrator_event_name(run, i);
         if (kinds[kind].warning && log->warned++ < MOST_WARNINGS)
-            complain(0, "warning: at t = %.10g, '%s' %s", pfaff_integrator_time(run), name,
-                     kinds[kind].warning);
-        if (!log->out.file || !kinds[kind].word)
+            warn("at t = %.10g, '%s' %s", pfaff_integrator_time(run), name, kinds[kind].warning);
+        if (!log->out || !kinds[kind].word)
             continue;
-        write_name(&log->out, kinds[kind].word, false);
-        write_name(&log->out, name, false);
-        status = write_numbers(&log->out, log->values, columns + rows, !log->derivatives->by.count);
+        write_name(log->out, false, "%s", kinds[kind].word);
+        write_name(log->out, false, "%s", name);
+        status = write_numbers(log->out, log->values, columns + rows, !log->derivatives->by.count);
         if (status == PFAFF_OK)
-            status = write_derivatives(log->derivatives, &log->out, pfaff_integrator_time(run), true);
+            status = write_derivatives(log->derivatives, log->out, pfaff_integrator_time(run), true);
     }
     return status;
 }
@@ -86,10 +94,10 @@ static void write_friction_needed(const pfaff_constraint *c, pfaff_integrator *r
 
 void close_event_log(event_log *log, pfaff_integrator *run)
 {
-    close_table(&log->out);
+
     free(log->values);
     if (log->warned > MOST_WARNINGS)
-        complain(0, "warning: and %u more like these", log->warned - MOST_WARNINGS);
+        warn("and %u more like these", log->warned - MOST_WARNINGS);
     for (size_t i = 0; run && i < pfaff_system_constraint_count(log->system); i++)
         write_friction_needed(pfaff_system_constraint(log->system, i), run);
 }

@@ -12,7 +12,7 @@ int take_geometry(exploration *e)
     for (size_t j = 0; j < n; j++)
         e->coordinates[j] = pfaff_system_name(e->s.system, PFAFF_POSITIONS, j);
     pfaff_status status = pfaff_geometry_create(&e->geometry, e->s.run);
-    return status == PFAFF_OK ? 0 : complain(exit_status_of(status), "%s", pfaff_integrator_message(e->s.run));
+    return status == PFAFF_OK ? 0 : fail(status, "%s", pfaff_integrator_message(e->s.run));
 }
 
 int open_geometry(exploration *e, const arguments *a)
@@ -30,7 +30,7 @@ void close_exploration(exploration *e)
 
 int heed(const exploration *e, pfaff_status status)
 {
-    return status == PFAFF_OK ? 0 : complain(exit_status_of(status), "%s", pfaff_geometry_message(e->geometry));
+    return status == PFAFF_OK ? 0 : fail(status, "%s", pfaff_geometry_message(e->geometry));
 }
 
 int count_of(const exploration *e, pfaff_trait trait, size_t *count)
@@ -51,18 +51,6 @@ int read_count(const exploration *e, const arguments *a, option which, size_t fa
     return 0;
 }
 
-bool writes_to_stdout(const arguments *a)
-{
-    return a->value[OPTION_OUTPUT] && strcmp(a->value[OPTION_OUTPUT], "-") == 0;
-}
-
-int check_output(const arguments *a)
-{
-    return a->value[OPTION_JSON] && writes_to_stdout(a)
-               ? complain(EXIT_BAD_INPUT, "the JSON takes standard output; name a file for the rows")
-               : 0;
-}
-
 int read_ends(const pfaff_path *path, double **ends)
 {
     size_t columns = pfaff_path_columns(path);
@@ -74,45 +62,21 @@ int read_ends(const pfaff_path *path, double **ends)
     return 0;
 }
 
-int write_path(const pfaff_path *path, const char *file)
+int write_path(const pfaff_path *path)
 {
+    output *out = output_of(OPTION_OUTPUT);
     size_t columns = pfaff_path_columns(path);
     double *row = NULL;
-    table out = {0};
-    int failure = read_ends(path, &row);
-    if (!failure && (failure = open_table(&out, file)) == 0) {
-        for (size_t j = 0; j < columns; j++)
-            write_name(&out, pfaff_path_name(path, j), j + 1 == columns);
-        for (size_t i = 0; !out.error && pfaff_path_get(path, i, 1, row, columns) == PFAFF_OK; i++)
-            write_numbers(&out, row, columns, true);
-        failure = finish_table(&out);
-    }
+    int failure = out ? read_ends(path, &row) : 0;
+    if (failure || !out)
+        return failure;
+    begin_rows(out);
+    for (size_t j = 0; j < columns; j++)
+        write_name(out, j + 1 == columns, "%s", pfaff_path_name(path, j));
+    for (size_t i = 0; takes_rows(out) && pfaff_path_get(path, i, 1, row, columns) == PFAFF_OK; i++)
+        write_numbers(out, row, columns, true);
     free(row);
-    return failure;
-}
-
-void write_json_warnings(const char *lines)
-{
-    printf(", \"warnings\": [");
-    for (const char *line = lines; *line; line += strcspn(line, "\n") + 1) {
-        char text[4096];
-        (void)snprintf(text, sizeof text, "%.*s", (int)strcspn(line, "\n"), line);
-        printf("%s", line == lines ? "" : ", ");
-        write_json_text(stdout, text);
-    }
-    printf("]");
-}
-
-void write_json_values(const char *const *names, const double *values, size_t count, size_t stride)
-{
-    printf("{");
-    for (size_t i = 0; i < count; i++) {
-        printf("%s", i ? ", " : "");
-        write_json_text(stdout, names[i]);
-        printf(": ");
-        write_json_number(stdout, values[i * stride]);
-    }
-    printf("}");
+    return finish_rows(out);
 }
 
 static int column_width(const char *name)

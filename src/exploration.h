@@ -21,16 +21,10 @@ int count_of(const exploration *e, pfaff_trait trait, size_t *count);
 /* A whole number from an option, or the fallback. */
 int read_count(const exploration *e, const arguments *a, option which, size_t fallback, size_t *count);
 
-/* With '-o -' the rows take the place of a report, but not of JSON. */
-bool writes_to_stdout(const arguments *a);
-int check_output(const arguments *a);
 /* Gives the first and the last row, one after the other. The caller frees them. */
 int read_ends(const pfaff_path *path, double **ends);
-int write_path(const pfaff_path *path, const char *file);
-/* , "warnings": [...] */
-void write_json_warnings(const char *lines);
-/* {"name": value, ...}, with values `stride` apart. */
-void write_json_values(const char *const *names, const double *values, size_t count, size_t stride);
+/* To the output of rows, if there is one. */
+int write_path(const pfaff_path *path);
 /* A table for people, with a column for each name. A line is left open. What is only rounding, beside
  * the rest of the line or the size, is written as 0. */
 void write_heading(int width, const char *const *names, size_t count);

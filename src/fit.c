@@ -3,7 +3,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* The columns of the file that the model has too. */
 typedef struct {
@@ -17,16 +16,16 @@ typedef struct {
 
 static int refuse_file(const measurements *m, pfaff_status status)
 {
-    return complain(exit_status_of(status), "%s", pfaff_data_message(m->file));
+    return fail(status, "%s", pfaff_data_message(m->file));
 }
 
 /* Models have no units, so nothing can be converted. */
-static void note_unit(const measurements *m, size_t column, const char *name)
+static void warn_of_unit(const measurements *m, size_t column, const char *name)
 {
     const char *header = pfaff_data_name(m->file, column);
     if (strlen(header) > strlen(name) && strcmp(header + strlen(name), " (s)") != 0 &&
         strcmp(header + strlen(name), " [s]") != 0)
-        complain(0, "note: the column '%s' is taken as it stands, and must be in the model's own unit", header);
+        warn("the column '%s' is taken as it stands, and must be in the model's own unit", header);
 }
 
 static int take_column(measurements *m, const inquiry *q, const char *name)
@@ -48,8 +47,8 @@ static int take_column(measurements *m, const inquiry *q, const char *name)
     if (!m->is_taken[column])
         return 0;
     if ((status = pfaff_study_add_data(q->study, name, m->times, values, m->rows)) != PFAFF_OK)
-        return complain(exit_status_of(status), "%s: %s", m->path, pfaff_study_message(q->study));
-    note_unit(m, column, name);
+        return fail(status, "%s: %s", m->path, pfaff_study_message(q->study));
+    warn_of_unit(m, column, name);
     m->names[m->count++] = (char *)name;
     return 0;
 }
@@ -63,7 +62,7 @@ static int take_times(measurements *m)
     pfaff_status status = pfaff_data_get(m->file, column, m->times, m->rows);
     if (status != PFAFF_OK)
         return refuse_file(m, status);
-    note_unit(m, column, name);
+    warn_of_unit(m, column, name);
     m->is_taken[column] = true;
     double first = INFINITY, last = 0;
     for (size_t i = 0; i < m->rows; i++) {
@@ -78,11 +77,11 @@ static int take_times(measurements *m)
                         "the times in '%s' begin at %.10g; count them from the model's start at t = 0", m->path,
                         first);
     if (last > first && first > last - first)
-        complain(0, "note: the data begin at t = %.10g, but the model starts at t = 0", first);
+        warn("the data begin at t = %.10g, but the model starts at t = 0", first);
     return 0;
 }
 
-static void note_other_columns(measurements *m, const inquiry *q)
+static void warn_of_other_columns(measurements *m, const inquiry *q)
 {
     for (size_t i = 0; i < pfaff_system_count(q->simulation.system, PFAFF_INPUTS); i++) {
         const char *name = pfaff_system_name(q->simulation.system, PFAFF_INPUTS, i);
@@ -91,12 +90,12 @@ static void note_other_columns(measurements *m, const inquiry *q)
             continue;
         m->is_taken[column] = true;
         if (!q->a->value[OPTION_INPUTS])
-            complain(0, "note: '%s' is an input; to replay it, add '--inputs %s'", name, m->path);
+            warn("'%s' is an input; to replay it, add '--inputs %s'", name, m->path);
     }
     for (size_t column = 0; column < pfaff_data_columns(m->file); column++) {
         if (!m->is_taken[column] && pfaff_data_name(m->file, column)[0])
-            complain(0, "note: the column '%s' is left out, as it is empty or not named exactly like a result",
-                     pfaff_data_name(m->file, column));
+            warn("the column '%s' is left out, as it is empty or not named exactly like a result",
+                 pfaff_data_name(m->file, column));
     }
 }
 
@@ -123,7 +122,7 @@ static int read_measurements(measurements *m, const inquiry *q)
     }
     if (refusal)
         return refusal;
-    note_other_columns(m, q);
+    warn_of_other_columns(m, q);
     return m->count
                ? 0
                : complain(EXIT_BAD_INPUT, "no column of '%s' is named like a result of the model, such as '%s'",
@@ -177,30 +176,24 @@ static void write_json(const inquiry *q, const measurements *m, const estimate *
     }
     (void)fputs("]]", stdout);
     write_json_object("residuals", m->names, e->residuals, m->count);
-    (void)fputs("}\n", stdout);
+    close_json();
 }
 
-static int write_curves(const char *path, const measurements *m, const double *curves)
+static int write_curves(output *out, const measurements *m, const double *curves)
 {
-    table out;
-    int refusal = open_table(&out, path);
-    if (refusal)
-        return refusal;
-    write_name(&out, "t", false);
+    begin_rows(out);
+    write_name(out, false, "t");
     for (size_t k = 0; k < m->count; k++) {
-        const char *quote = strchr(m->names[k], ',') ? "\"" : "";
-        write_name(&out, m->names[k], false);
-        (void)fprintf(out.file, "%smeasured(%s)%s%c", quote, m->names[k], quote,
-                      k + 1 == m->count ? '\n' : ',');
+        write_name(out, false, "%s", m->names[k]);
+        write_name(out, k + 1 == m->count, "measured(%s)", m->names[k]);
     }
-    for (size_t i = 0; i < m->rows && !out.error; i++) {
-        write_numbers(&out, m->times + i, 1, false);
+    for (size_t i = 0; i < m->rows && takes_rows(out); i++) {
+        write_numbers(out, m->times + i, 1, false);
         for (size_t k = 0; k < m->count; k++)
-            write_numbers(&out, (double[]){curves[k * m->rows + i], m->values[k * m->rows + i]}, 2,
+            write_numbers(out, (double[]){curves[k * m->rows + i], m->values[k * m->rows + i]}, 2,
                           k + 1 == m->count);
     }
-    close_table(&out);
-    return out.error ? complain(EXIT_RUN_FAILED, "cannot write the curves: %s", strerror(out.error)) : 0;
+    return finish_rows(out);
 }
 
 static int fit(const inquiry *q, const measurements *m)
@@ -219,7 +212,7 @@ static int fit(const inquiry *q, const measurements *m)
     else if (has_all)
         write_plain(q, m, &e);
     if (has_all && q->a->value[OPTION_OUTPUT])
-        failure = write_curves(q->a->value[OPTION_OUTPUT], m, e.curves);
+        failure = write_curves(output_of(OPTION_OUTPUT), m, e.curves);
     double *arrays[] = {e.values, e.errors, e.correlations, e.residuals, e.curves};
     for (size_t k = 0; k < sizeof arrays / sizeof *arrays; k++)
         free(arrays[k]);
@@ -227,21 +220,12 @@ static int fit(const inquiry *q, const measurements *m)
     return ending ? ending : failure;
 }
 
-static bool are_one_file(const char *path, const char *other)
-{
-    struct stat a, b;
-    return other && stat(path, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
 int fit_command(const arguments *a)
 {
-    const char *output = a->value[OPTION_OUTPUT];
+
     measurements m = {.path = a->value[OPTION_DATA]};
     if (!m.path)
         return complain(EXIT_BAD_INPUT, "name the measurements with '--data FILE'");
-    if (output &&
-        (!strcmp(output, "-") || are_one_file(output, m.path) || are_one_file(output, a->value[OPTION_INPUTS])))
-        return complain(EXIT_BAD_INPUT, "the fitted curves need a file of their own, not '%s'", output);
     inquiry q;
     int status = open_inquiry(&q, a);
     if (status == 0)

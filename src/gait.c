@@ -67,8 +67,7 @@ static void write_json(const stride *s)
         write_json_values(s->e.coordinates, s->moved, s->n, 1);
     else
         printf("null");
-    write_json_warnings(pfaff_path_warnings(s->path));
-    printf("}\n");
+    close_json();
 }
 
 static void write_text(const stride *s)
@@ -110,8 +109,9 @@ static int walk(stride *s)
         failure = read_ends(s->path, &s->moved);
     for (size_t j = 0; j < s->n && !failure; j++)
         s->moved[j] = s->moved[pfaff_path_columns(s->path) + 1 + j] - s->moved[1 + j];
-    if (!failure && s->a->value[OPTION_OUTPUT])
-        failure = write_path(s->path, s->a->value[OPTION_OUTPUT]);
+    if (!failure)
+        failure = write_path(s->path);
+    warn_by_line(pfaff_path_warnings(s->path));
     return failure ? failure : write_page_of_path(s->a, s->e.s.run, s->path);
 }
 
@@ -121,9 +121,8 @@ static int report(stride *s)
         heed(&s->e, pfaff_geometry_get_connection(s->e.geometry, NULL, 1, s->connection, s->curvature));
     if (failure || (failure = walk(s)) != 0)
         return failure;
-    if (!writes_to_stdout(s->a))
+    if (s->a->command->has_report(s->a))
         (s->a->value[OPTION_JSON] ? write_json : write_text)(s);
-    complain_by_line("warning", pfaff_path_warnings(s->path));
     return 0;
 }
 
@@ -153,31 +152,32 @@ static int lay_grid(const stride *s, const settings *ranges, double *shapes, siz
 }
 
 /* With no values, the header. Where a shape is singular, the cells stay empty. */
-static void write_grid_row(const stride *s, table *out, const double *shapes)
+static void write_grid_row(const stride *s, output *out, const double *shapes)
 {
+    size_t left = s->shapes;
+    for (size_t j = 0; j < s->n; j++)
+        left += is_shape(s, j) ? 0 : s->shapes + s->pairs;
     for (size_t a = 0; a < s->shapes; a++) {
-        char number[PFAFF_NUMBER_SIZE];
-        pfaff_number_format(shapes ? shapes[a] : 0, number, sizeof number);
-        const char *cell = shapes ? number : s->shape_names[a], *quote = strchr(cell, ',') ? "\"" : "";
-        (void)fprintf(out->file, "%s%s%s%s", a ? "," : "", quote, cell, quote);
+        if (shapes)
+            write_numbers(out, shapes + a, 1, --left == 0);
+        else
+            write_name(out, --left == 0, "%s", s->shape_names[a]);
     }
     for (size_t column = 0, step; column < s->shapes + s->pairs; column++) {
-        char text[512];
+        char name[512];
         const double *values = column_at(s, column, &step);
+        if (!shapes)
+            name_column(s, column, ",", name, sizeof name);
         for (size_t j = 0; j < s->n; j++) {
             if (is_shape(s, j))
                 continue;
-            if (shapes) {
-                pfaff_number_format(values[j * step], text, sizeof text);
-                (void)fprintf(out->file, ",%s", isnan(values[j * step]) ? "" : text);
-            } else {
-                name_column(s, column, ",", text, sizeof text);
-                (void)fprintf(out->file, ",\"%s(%s,%s)\"", column < s->shapes ? "connection" : "curvature",
-                              s->e.coordinates[j], text);
-            }
+            if (shapes)
+                write_numbers(out, values + j * step, 1, --left == 0);
+            else
+                write_name(out, --left == 0, "%s(%s,%s)", column < s->shapes ? "connection" : "curvature",
+                           s->e.coordinates[j], name);
         }
     }
-    (void)fputc('\n', out->file);
 }
 
 static int write_grid(const stride *s, const double *shapes, size_t points, double *values)
@@ -185,24 +185,24 @@ static int write_grid(const stride *s, const double *shapes, size_t points, doub
     stride at = *s;
     at.connection = values;
     at.curvature = values + points * s->n * s->shapes;
-    table out;
     int failure =
         heed(&s->e, pfaff_geometry_get_connection(s->e.geometry, shapes, points, at.connection, at.curvature));
-    if (failure ||
-        (failure = open_table(&out, s->a->value[OPTION_OUTPUT] ? s->a->value[OPTION_OUTPUT] : "-")) != 0)
+    if (failure)
         return failure;
+    output *out = output_of(OPTION_OUTPUT);
     size_t singular = 0;
-    write_grid_row(&at, &out, NULL);
-    for (size_t point = 0; point < points && !ferror(out.file); point++) {
-        write_grid_row(&at, &out, shapes + point * s->shapes);
+    begin_rows(out);
+    write_grid_row(&at, out, NULL);
+    for (size_t point = 0; point < points && takes_rows(out); point++) {
+        write_grid_row(&at, out, shapes + point * s->shapes);
         singular += isnan(at.connection[0]) != 0;
         at.connection += s->n * s->shapes;
         at.curvature += s->n * s->pairs;
     }
-    if (singular)
-        complain(0, "note: %zu of the %zu shapes are singular or out of reach, and their cells are empty",
-                 singular, points);
-    return finish_table(&out);
+    failure = finish_rows(out);
+    if (singular && !failure)
+        warn("%zu of the %zu shapes are singular or out of reach, and their cells are empty", singular, points);
+    return failure;
 }
 
 static int survey_grid(const stride *s, const settings *ranges)
@@ -210,8 +210,9 @@ static int survey_grid(const stride *s, const settings *ranges)
     double count = 1, each = (double)(s->shapes + s->n * (s->shapes + s->pairs));
     for (size_t i = 0; i < ranges->names.count; i++)
         count *= ranges->values[3 * i + 2];
-    if (count * each > 2e8)
-        return complain(EXIT_BAD_INPUT, "a grid of %g points would hold over 2e8 numbers", count);
+    if (check_limit(PFAFF_LIMIT_ROWS, count, "points of a grid") ||
+        check_limit(PFAFF_LIMIT_MEMORY, count * each * sizeof(double), "bytes for a grid"))
+        return EXIT_BAD_INPUT;
     size_t points = (size_t)count;
     double *shapes = calloc(points, (size_t)each * sizeof *shapes);
     if (!shapes)
@@ -251,8 +252,8 @@ int gait_command(const arguments *a)
             "--grid writes CSV and follows no gait, so it takes no --json, --html, --until or --every");
     stride s = {.a = a};
     settings ranges = {0};
-    int status = check_output(a);
-    if (status == 0 && (status = read_system(&s.e.s, a)) == 0)
+    int status = read_system(&s.e.s, a);
+    if (status == 0)
         status = read_ranges(&ranges, s.e.s.system, a, OPTION_GRID);
     if (status == 0 && (status = open_geometry(&s.e, a)) == 0)
         status = open_stride(&s);

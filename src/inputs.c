@@ -11,7 +11,8 @@ typedef struct {
     pfaff_data *data;
     size_t rows, time_column;
     double *time, *times, *values; /* the first is by row; the others list one input's changes */
-    bool *used;                    /* by column */
+    bool is_data_too;
+    bool *used; /* by column */
 } input_log;
 
 static int refuse(const input_log *log)
@@ -69,17 +70,16 @@ static int replay_column(input_log *log, const char *input, size_t column)
         }
     }
     if (count == 0)
-        complain(0, "note: the column '%s' of '%s' is empty, so the input keeps its value", input, log->path);
+        warn("the column '%s' of '%s' is empty, so the input keeps its value", input, log->path);
     else if (log->times[0] > 0)
-        complain(0, "note: '%s' has its first value of '%s' at t = %.10g; until then the model's own holds",
-                 log->path, input, log->times[0]);
+        warn("'%s' has its first value of '%s' at t = %.10g; until then the model's own holds", log->path,
+             input, log->times[0]);
     log->used[column] = true;
     pfaff_status status = pfaff_integrator_replay(log->s->run, input, log->times, log->values, count);
-    return status == PFAFF_OK ? 0
-                              : complain(exit_status_of(status), "%s", pfaff_integrator_message(log->s->run));
+    return status == PFAFF_OK ? 0 : fail(status, "%s", pfaff_integrator_message(log->s->run));
 }
 
-static void note_ignored(const input_log *log)
+static void warn_of_ignored(const input_log *log)
 {
     enum { MOST = 8 };
     char names[MOST * 64] = "";
@@ -91,8 +91,8 @@ static void note_ignored(const input_log *log)
                            pfaff_data_name(log->data, i));
     }
     if (count)
-        complain(0, "note: columns of '%s' that name no input are ignored: %s%s", log->path, names,
-                 count > MOST ? " and more" : "");
+        warn("columns of '%s' that name no input are ignored: %s%s", log->path, names,
+             count > MOST ? " and more" : "");
 }
 
 /* The case of a single letter matters, unless the whole header is in capitals. */
@@ -133,25 +133,15 @@ static int replay_columns(input_log *log)
     if (matched == 0)
         return complain(EXIT_BAD_INPUT, "no column is named like an input of the model: %s",
                         pfaff_data_message(log->data));
-    note_ignored(log);
+    if (!log->is_data_too)
+        warn_of_ignored(log);
     return 0;
 }
 
-int load_data(pfaff_data **data, const char *path)
+int replay_inputs(simulation *s, const arguments *a)
 {
-    pfaff_context *context = NULL;
-    pfaff_status status = pfaff_context_create(&context);
-    if (status == PFAFF_OK)
-        status = pfaff_data_load(data, path, context);
-    if (status != PFAFF_OK)
-        complain(0, "%s", context ? pfaff_context_message(context) : pfaff_status_text(status));
-    pfaff_context_free(context);
-    return exit_status_of(status);
-}
-
-int replay_inputs(simulation *s, const char *path)
-{
-    input_log log = {.s = s, .path = path};
+    const char *path = a->value[OPTION_INPUTS], *data = a->value[OPTION_DATA];
+    input_log log = {.s = s, .path = path, .is_data_too = data && strcmp(data, path) == 0};
     int refusal = load_data(&log.data, path);
     if (refusal)
         return refusal;

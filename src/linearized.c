@@ -18,13 +18,13 @@ static int linearize(linearized *l, pfaff_integrator *run, pfaff_steadiness soug
                               ? pfaff_modes_create(&l->modes, run)
                               : pfaff_integrator_find_equilibrium(&l->modes, run, sought);
     if (status != PFAFF_OK)
-        return complain(exit_status_of(status), "%s", pfaff_integrator_message(run));
+        return fail(status, "%s", pfaff_integrator_message(run));
     if (pfaff_modes_steadiness(l->modes) == PFAFF_MOTION_UNSTEADY)
         return complain(EXIT_RUN_FAILED,
                         "%s\nEigenvalues there would say nothing about stability. Start at an equilibrium, or "
                         "add --steady to search for the rest or steady motion nearby.",
                         pfaff_modes_verdict(l->modes));
-    complain_by_line("warning", pfaff_modes_warnings(l->modes));
+    warn_by_line(pfaff_modes_warnings(l->modes));
     return read_arrays(l);
 }
 

@@ -55,7 +55,7 @@ static int read_column(roster *r, size_t column, size_t width)
     if (name)
         r->names[r->count++] = name;
     else if (!has_numbers)
-        complain(0, "note: the column '%s' of '%s' has text, and is ignored", heading, r->path);
+        warn("the column '%s' of '%s' has text, and is ignored", heading, r->path);
     return 0;
 }
 
@@ -83,12 +83,11 @@ static int read_roster(roster *r, const simulation *s, pfaff_ensemble *ensemble)
     if (!refusal && width == 0)
         return complain(EXIT_BAD_INPUT, "no column of '%s' names a value of the model", r->path);
     if (!refusal && ends_in_sums(r))
-        complain(0, "note: %s:%zu is the sum of the rows above it; if it is a total, and no member, delete it",
-                 r->path, pfaff_data_line(r->data, r->rows - 1));
+        warn("%s:%zu is the sum of the rows above it; if it is a total, and no member, delete it", r->path,
+             pfaff_data_line(r->data, r->rows - 1));
     pfaff_status status =
         refusal ? PFAFF_OK : pfaff_ensemble_list(ensemble, r->names, width, r->values, r->rows);
-    return status == PFAFF_OK ? refusal
-                              : complain(exit_status_of(status), "%s", pfaff_ensemble_message(ensemble));
+    return status == PFAFF_OK ? refusal : fail(status, "%s", pfaff_ensemble_message(ensemble));
 }
 
 int list_members(const simulation *s, pfaff_ensemble *ensemble, const char *path)

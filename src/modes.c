@@ -165,7 +165,7 @@ static void write_json(const linearized *l)
     write_list(l->arrays[PFAFF_MODAL_FREQUENCIES], d, 1);
     printf(",\n \"hertz\": ");
     write_list(l->arrays[PFAFF_MODAL_FREQUENCIES], d, 1 / turn);
-    printf(",\n \"damping\": ");
+    printf(",\n \"damping_ratios\": ");
     write_list(l->arrays[PFAFF_MODAL_DAMPING_RATIOS], d, 1);
     printf(",\n \"shapes\": [");
     for (size_t i = 0; i < d * entries; i++) {
@@ -183,7 +183,7 @@ static void write_json(const linearized *l)
     write_rows("B", l->arrays[PFAFF_MODAL_B], d, inputs);
     write_rows("C", l->arrays[PFAFF_MODAL_C], columns, d);
     write_rows("D", l->arrays[PFAFF_MODAL_D], columns, inputs);
-    printf("}\n");
+    close_json();
 }
 
 int modes_command(const arguments *a)

@@ -1,48 +1,28 @@
 #include "page.h"
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-int check_page(const arguments *a)
+int open_page(page *p, const arguments *a, pfaff_integrator *run, const char *const *names, size_t count)
 {
-    const char *path = a->value[OPTION_HTML], *rows = a->value[OPTION_OUTPUT],
-               *events = a->value[OPTION_EVENTS];
-    if (path && strcmp(path, "-") == 0)
-        return complain(EXIT_BAD_INPUT, "--html takes the name of a file");
-    if (path && ((rows && !strcmp(path, rows)) || (events && !strcmp(path, events))))
-        return complain(EXIT_BAD_INPUT, "the page and the %s cannot both go to '%s'",
-                        rows && !strcmp(path, rows) ? "rows" : "events", path);
-    if (path && a->model && !strcmp(path, a->model))
-        return complain(EXIT_BAD_INPUT, "the page would overwrite the model '%s'", path);
-    return 0;
-}
-
-static int open_file(page *p, const arguments *a)
-{
-    int refusal = open_table(&p->out, a->value[OPTION_HTML]);
-    if (refusal) {
-        pfaff_picture_free(p->picture);
-        p->picture = NULL;
-    }
+    if (!output_of(OPTION_HTML))
+        return 0;
+    pfaff_status status = pfaff_picture_create(&p->picture, run, names, count);
+    if (status != PFAFF_OK)
+        return fail(status, "--html: %s", pfaff_integrator_message(run));
+    if (a->value[OPTION_HIDE_MODEL] &&
+        (status = pfaff_picture_set_caption(p->picture, PFAFF_CAPTION_MODEL, "")) == PFAFF_OK)
+        status = pfaff_picture_set_caption(p->picture, PFAFF_CAPTION_TEXT, ""); /* its first comment */
+    int refusal = status == PFAFF_OK ? 0 : fail(status, "--html: %s", pfaff_picture_message(p->picture));
+    if (refusal)
+        drop_page(p);
     return refusal;
 }
 
-int open_page(page *p, const arguments *a, pfaff_integrator *run, const char *const *names, size_t count)
+int open_page_of_car(page *p, double radius)
 {
-    if (!a->value[OPTION_HTML])
-        return 0;
-    pfaff_status status = pfaff_picture_create(&p->picture, run, names, count);
-    return status == PFAFF_OK ? open_file(p, a)
-                              : complain(exit_status_of(status), "--html: %s", pfaff_integrator_message(run));
-}
-
-int open_page_of_car(page *p, const arguments *a, double radius)
-{
-    if (!a->value[OPTION_HTML])
-        return 0;
-    pfaff_status status = pfaff_picture_create_car(&p->picture, radius, NULL);
-    return status == PFAFF_OK ? open_file(p, a)
-                              : complain(exit_status_of(status), "--html: %s", pfaff_status_text(status));
+    pfaff_status status =
+        output_of(OPTION_HTML) ? pfaff_picture_create_car(&p->picture, radius, the_context()) : PFAFF_OK;
+    return status == PFAFF_OK ? 0 : fail(status, "--html: %s", pfaff_context_message(the_context()));
 }
 
 void add_row_to_page(page *p, const double *row, size_t count)
@@ -58,30 +38,31 @@ void add_events_to_page(page *p, const pfaff_integrator *run)
                                 pfaff_integrator_event_name(run, i));
 }
 
-static pfaff_status write_text(void *user, const char *text, size_t length)
+void drop_page(page *p)
 {
-    table *out = user;
-    if (fwrite(text, 1, length, out->file) == length)
-        return PFAFF_OK;
-    out->error = errno;
-    return PFAFF_E_FILE;
+    pfaff_picture_free(p->picture);
+    p->picture = NULL;
 }
 
-int finish_page(page *p, const char *warning)
+int finish_page(page *p, const char *failure)
 {
     if (!p->picture)
         return 0;
-    pfaff_status status = pfaff_picture_set_caption(p->picture, PFAFF_CAPTION_WARNING, warning);
+    output *out = output_of(OPTION_HTML);
+    const char *warnings = warnings_so_far();
+    char *doubts = spell_text("%s%s%s", failure, *failure && *warnings ? "\n" : "", warnings);
+    if (doubts && *warnings)
+        doubts[strlen(doubts) - 1] = 0;
+    pfaff_status status =
+        pfaff_picture_set_caption(p->picture, PFAFF_CAPTION_WARNING, doubts ? doubts : failure);
+    free(doubts);
     if (status == PFAFF_OK)
-        status = pfaff_picture_write(p->picture, write_text, &p->out);
-    close_table(&p->out);
-    int failure = status == PFAFF_OK && !p->out.error
-                      ? 0
-                      : complain(EXIT_RUN_FAILED, "cannot write the page: %s",
-                                 p->out.error ? strerror(p->out.error) : pfaff_picture_message(p->picture));
-    pfaff_picture_free(p->picture);
-    p->picture = NULL;
-    return failure;
+        status = pfaff_picture_write(p->picture, write_bytes, out);
+    int ending = status == PFAFF_OK || out->error ? finish_output(out)
+                                                  : complain(EXIT_RUN_FAILED, "cannot write the page: %s",
+                                                             pfaff_picture_message(p->picture));
+    drop_page(p);
+    return ending;
 }
 
 int write_page_of_path(const arguments *a, pfaff_integrator *run, const pfaff_path *path)
@@ -100,5 +81,5 @@ int write_page_of_path(const arguments *a, pfaff_integrator *run, const pfaff_pa
         add_row_to_page(&p, row, columns);
     free(names);
     free(row);
-    return failure ? failure : finish_page(&p, pfaff_path_warnings(path));
+    return failure ? failure : finish_page(&p, "");
 }

@@ -5,19 +5,18 @@
 #include "command.h"
 
 typedef struct {
-    pfaff_picture *picture;
-    table out;
+    pfaff_picture *picture; /* or NULL */
+
 } page;
 
-/* Refuses a page that would take the place of other output. */
-int check_page(const arguments *a);
 /* The names are as for pfaff_picture_create. */
 int open_page(page *p, const arguments *a, pfaff_integrator *run, const char *const *names, size_t count);
-int open_page_of_car(page *p, const arguments *a, double radius);
+int open_page_of_car(page *p, double radius);
 void add_row_to_page(page *p, const double *row, size_t count);
 void add_events_to_page(page *p, const pfaff_integrator *run);
-/* Writes and frees it. */
-int finish_page(page *p, const char *warning);
+/* Writes it with the warnings so far and any failure, and frees it. */
+int finish_page(page *p, const char *failure);
+void drop_page(page *p);
 int write_page_of_path(const arguments *a, pfaff_integrator *run, const pfaff_path *path);
 
 #endif

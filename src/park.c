@@ -7,8 +7,6 @@
 
 enum { INTERVALS = 200 };
 
-#define MOST_ROWS 1e9
-
 typedef struct {
     double curvature, gear, length;
     double distance, pose[3]; /* at its end */
@@ -42,12 +40,18 @@ static int read_pose(pfaff_system *system, const arguments *a, option which, dou
     while (list && count < 3 && *(items[count] = cut_item(&list, ',')))
         count++;
     if (list || count < 3)
-        refusal = complain(EXIT_BAD_INPUT, "%s takes X,Y,HEADING, such as 2,-1,90deg, not '%s'",
+        refusal = complain(EXIT_BAD_INPUT,
+                           "%s takes X,Y,HEADING, with decimal points, such as 2.5,-1,90deg, not '%s'",
                            option_name(which), a->value[which]);
     for (int i = 0; i < count && !refusal; i++)
         refusal = read_formula(system, which, items[i], &pose[i]);
     free(copy);
     return refusal;
+}
+
+static bool has_samples(const arguments *a)
+{
+    return output_of(OPTION_HTML) || (output_of(OPTION_OUTPUT) && !a->value[OPTION_SEGMENTS]);
 }
 
 static int read_route(route *r, const arguments *a)
@@ -56,13 +60,12 @@ static int read_route(route *r, const arguments *a)
         return complain(EXIT_BAD_INPUT, "say where to park, with --to X,Y,HEADING");
     if (!a->value[OPTION_RADIUS])
         return complain(EXIT_BAD_INPUT, "give the least turning radius, with --radius R");
-    if (a->value[OPTION_EVERY] && !a->value[OPTION_HTML] &&
-        (a->value[OPTION_JSON] || a->value[OPTION_SEGMENTS]))
+    if (a->value[OPTION_EVERY] && !has_samples(a))
         return complain(EXIT_BAD_INPUT, "--every spaces the samples, and --json and --segments write none");
     pfaff_system *system = NULL;
-    pfaff_status status = pfaff_system_create(&system, NULL);
+    pfaff_status status = pfaff_system_create(&system, the_context());
     if (status != PFAFF_OK)
-        return complain(exit_status_of(status), "%s", pfaff_status_text(status));
+        return fail(status, "%s", pfaff_context_message(the_context()));
     int refusal = read_pose(system, a, OPTION_FROM, r->from);
     if (!refusal)
         refusal = read_pose(system, a, OPTION_TO, r->to);
@@ -88,26 +91,20 @@ static int find_legs(route *r)
     return 0;
 }
 
-static int find_route(route *r, pfaff_gears gears)
+static int find_route(route *r, const arguments *a)
 {
-    pfaff_context *context = NULL;
-    pfaff_status status = pfaff_context_create(&context);
-    if (status == PFAFF_OK)
-        status = pfaff_parking_find(r->from, r->to, r->radius, gears, r->segments, &r->length, context);
+    pfaff_gears gears = a->value[OPTION_FORWARD_ONLY] ? PFAFF_GEARS_FORWARD : PFAFF_GEARS_BOTH;
+    pfaff_status status =
+        pfaff_parking_find(r->from, r->to, r->radius, gears, r->segments, &r->length, the_context());
     if (status != PFAFF_OK)
-        complain(0, "%s", context ? pfaff_context_message(context) : pfaff_status_text(status));
-    pfaff_context_free(context);
-    if (status != PFAFF_OK)
-        return exit_status_of(status);
-    if (r->every > 0 && r->length / r->every > MOST_ROWS)
-        return complain(EXIT_BAD_INPUT, "--every %g would make over 1e9 rows of a path of length %g", r->every,
-                        r->length);
-    return find_legs(r);
+        return fail(status, "%s", pfaff_context_message(the_context()));
+    double rows = 1 + (r->every > 0 ? ceil(r->length / r->every) : INTERVALS);
+    return has_samples(a) && check_limit(PFAFF_LIMIT_ROWS, rows, "rows") ? EXIT_BAD_INPUT : find_legs(r);
 }
 
 /* Where samples go: to a table, or else to a page. */
 typedef struct {
-    table *out;
+    output *out;
     page *page;
 } receiver;
 
@@ -130,16 +127,24 @@ static double distance_of_row(const route *r, size_t row)
     return strtod(text, NULL);
 }
 
+static void write_header(output *out, const char *names)
+{
+    begin_rows(out);
+    write_bytes(out, names, strlen(names));
+    end_row(out);
+}
+
 static int write_samples(receiver to, const route *r)
 {
     if (to.out)
-        (void)fputs("t,x,y,heading,curvature,gear\n", to.out->file);
+        write_header(to.out, "t,x,y,heading,curvature,gear");
     write_sample(to, 0, r->from, r->count ? r->legs : &(leg){.gear = 1});
     double begin = 0, close = 1e-12 * r->length; /* a junction stands in for a sample that near */
     size_t row = 1;
     for (const leg *now = r->legs, *last = now + r->count; now < last; now++) {
-        for (double t, pose[3];
-             !(to.out && to.out->error) && (t = distance_of_row(r, row)) < now->distance - close; row++) {
+        for (double t, pose[3]; (t = distance_of_row(r, row)) < now->distance - close; row++) {
+            if (to.out ? !takes_rows(to.out) : interrupted())
+                return to.out ? 0 : complain(EXIT_RUN_FAILED, "interrupted");
             if (t <= begin + close)
                 continue;
             if (pfaff_parking_sample(r->from, r->segments, t, pose) != PFAFF_OK)
@@ -157,11 +162,11 @@ static const char *turn_of(const leg *l)
     return l->curvature > 0 ? "left" : l->curvature < 0 ? "right" : "straight";
 }
 
-static void write_segments(table *out, const route *r)
+static void write_segments(output *out, const route *r)
 {
-    (void)fputs("turn,gear,length,x,y,heading\n", out->file);
+    write_header(out, "turn,gear,length,x,y,heading");
     for (const leg *l = r->legs; l < r->legs + r->count; l++) {
-        write_name(out, turn_of(l), false);
+        write_name(out, false, "%s", turn_of(l));
         write_numbers(out, (double[]){l->gear, l->length, l->pose[0], l->pose[1], l->pose[2]}, 5, true);
     }
 }
@@ -187,31 +192,33 @@ static void write_json(FILE *file, const route *r)
     (void)fputs(r->count ? "\n  ]\n}\n" : "]\n}\n", file);
 }
 
-static int write_page(const route *r, const arguments *a)
+static int write_rows(output *out, const route *r, const arguments *a)
 {
-    page p = {0};
-    int refusal = open_page_of_car(&p, a, r->radius);
-    if (!refusal)
-        refusal = write_samples((receiver){.page = &p}, r);
-    return finish_page(&p, "") ? EXIT_RUN_FAILED : refusal;
+    int failure = 0;
+    if (a->value[OPTION_SEGMENTS])
+        write_segments(out, r);
+    else
+        failure = write_samples((receiver){.out = out}, r);
+    return finish_rows(out) ? EXIT_RUN_FAILED : failure;
 }
 
 int park_command(const arguments *a)
 {
     route r = {0};
-    table out = {0};
+    page p = {0};
     int status = read_route(&r, a);
     if (status == 0)
-        status = find_route(&r, a->value[OPTION_FORWARD_ONLY] ? PFAFF_GEARS_FORWARD : PFAFF_GEARS_BOTH);
-    if (status != 0 ||
-        (status = open_table(&out, a->value[OPTION_OUTPUT] ? a->value[OPTION_OUTPUT] : "-")) != 0)
-        return status;
-    if (a->value[OPTION_JSON])
-        write_json(out.file, &r);
-    else if (a->value[OPTION_SEGMENTS])
-        write_segments(&out, &r);
-    else
-        status = write_samples((receiver){.out = &out}, &r);
-    status = finish_table(&out) ? EXIT_RUN_FAILED : status;
-    return status == 0 && a->value[OPTION_HTML] ? write_page(&r, a) : status;
+        status = find_route(&r, a);
+    if (status == 0)
+        status = open_page_of_car(&p, r.radius);
+    if (status == 0 && output_of(OPTION_OUTPUT))
+        status = write_rows(output_of(OPTION_OUTPUT), &r, a);
+    if (status == 0 && p.picture)
+        status = write_samples((receiver){.page = &p}, &r);
+    if (status == 0)
+        status = finish_page(&p, "");
+    if (status == 0 && a->value[OPTION_JSON])
+        write_json(stdout, &r);
+    drop_page(&p);
+    return status;
 }

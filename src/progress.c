@@ -1,21 +1,7 @@
-/* The progress bar, and Ctrl-C. */
+/* The progress bar. */
 #include "command.h"
 #include <math.h>
-#include <signal.h>
 #include <time.h>
-
-static volatile sig_atomic_t interrupt_seen;
-
-static void note_interrupt(int signal_number)
-{
-    (void)signal_number;
-    interrupt_seen = 1;
-}
-
-bool interrupted(void)
-{
-    return interrupt_seen;
-}
 
 double seconds_now(void)
 {
@@ -26,9 +12,6 @@ double seconds_now(void)
 
 progress begin_progress(double until, bool enabled)
 {
-    /* The first interrupt ends the run after a whole row; a second one kills. */
-    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = (int)(SA_RESETHAND | SA_RESTART)};
-    (void)sigaction(SIGINT, &action, NULL);
     double now = seconds_now();
     return (progress){.enabled = enabled, .until = until, .began = now, .due = now + 0.2};
 }
@@ -51,7 +34,7 @@ pfaff_status show_progress(void *bar, double t)
         p->drawn = true;
         p->due = now + 0.1;
     }
-    return interrupt_seen ? PFAFF_E_CANCELLED : PFAFF_OK;
+    return heed_signals(NULL, t);
 }
 
 void end_progress(progress *bar)

@@ -45,18 +45,20 @@ void write_group(FILE *file, const simulation *s, const size_t *groups, size_t g
         (void)fprintf(file, " and %zu more", size - written);
 }
 
-void note_redundancy(const simulation *s, const char *when)
+void warn_of_redundancy(const simulation *s, const char *when)
 {
-    size_t count, *groups = find_groups(s, &count);
-    if (count > 0) {
-        (void)fprintf(stderr,
-                      "pfaff: note: %sonly %.0f of the %.0f constraint rows are independent. Not unique, and "
-                      "given as %s: ",
-                      when, pfaff_integrator_statistic(s->run, PFAFF_STAT_RANK),
-                      pfaff_integrator_statistic(s->run, PFAFF_STAT_HOLDING),
-                      s->is_moreau ? "one sharing of many" : "those of least norm");
-        write_group(stderr, s, groups, 0, 12);
-        (void)fputc('\n', stderr);
+    char *names = NULL;
+    size_t count, length, *groups = find_groups(s, &count);
+    FILE *text = count > 0 ? open_memstream(&names, &length) : NULL;
+    if (text) {
+        write_group(text, s, groups, 0, 12);
+        (void)fclose(text);
     }
+    if (count > 0)
+        warn("%sonly %.0f of the %.0f constraint rows are independent. Not unique, and given as %s: %s", when,
+             pfaff_integrator_statistic(s->run, PFAFF_STAT_RANK),
+             pfaff_integrator_statistic(s->run, PFAFF_STAT_HOLDING),
+             s->is_moreau ? "one sharing of many" : "those of least norm", names ? names : "some multipliers");
+    free(names);
     free(groups);
 }

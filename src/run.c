@@ -2,44 +2,51 @@
 #include "accounts.h"
 #include "page.h"
 #include "sensitivity.h"
-#include <errno.h>
 #include <math.h>
-#include <string.h>
 #include <unistd.h>
 
 typedef struct {
     const simulation *s;
-    table out; /* with no file if a summary takes the place of the rows */
+    output *out; /* NULL if a summary takes the place of the rows */
     event_log log;
     page page;
     derivatives *derivatives;
-    bool has_ledger, has_been_redundant;
+    bool has_begun, has_ledger, has_been_redundant;
     size_t impacts;
 } report;
 
 static void write_header(report *r)
 {
     bool is_last = !r->derivatives->by.count;
-    write_names(&r->out, r->s->system, PFAFF_COLUMNS, is_last && !r->has_ledger);
+    write_names(r->out, r->s->system, PFAFF_COLUMNS, is_last && !r->has_ledger);
     if (r->has_ledger)
-        write_ledger_names(&r->out, is_last);
-    write_derivative_names(r->derivatives, &r->out, false);
+        write_ledger_names(r->out, is_last);
+    write_derivative_names(r->derivatives, r->out, false);
+}
+
+/* Only once the run gives something, so that a refusal leaves older files alone. */
+static void begin_report(report *r)
+{
+    r->has_begun = true;
+    begin_rows(r->out);
+    begin_rows(r->log.out);
 }
 
 static pfaff_status write_row(void *user, const double *row, size_t count)
 {
     report *r = user;
     bool is_last = !r->derivatives->by.count;
+    begin_report(r);
     add_row_to_page(&r->page, row, count);
-    pfaff_status status =
-        r->out.file ? write_numbers(&r->out, row, count, is_last && !r->has_ledger) : PFAFF_OK;
-    if (status == PFAFF_OK && r->out.file && r->has_ledger) {
+    pfaff_status status = r->out ? write_numbers(r->out, row, count, is_last && !r->has_ledger) : PFAFF_OK;
+    if (status == PFAFF_OK && r->out && r->has_ledger) {
         double work[LEDGER_COLUMNS];
-        read_ledger(r->s->run, row[0], work); /* the closing account tells of a failure */
-        status = write_numbers(&r->out, work, LEDGER_COLUMNS, is_last);
+        if (read_ledger(r->s->run, row[0], work) == PFAFF_E_CANCELLED) /* the closing account tells of others */
+            return PFAFF_E_CANCELLED;
+        status = write_numbers(r->out, work, LEDGER_COLUMNS, is_last);
     }
-    if (status == PFAFF_OK && r->out.file)
-        status = write_derivatives(r->derivatives, &r->out, row[0], false);
+    if (status == PFAFF_OK && r->out)
+        status = write_derivatives(r->derivatives, r->out, row[0], false);
     return status == PFAFF_OK && interrupted() ? PFAFF_E_CANCELLED : status;
 }
 
@@ -53,9 +60,10 @@ static pfaff_status note_events(void *user, pfaff_integrator *run)
     if (!r->has_been_redundant && is_redundant(run)) {
         char when[64];
         (void)snprintf(when, sizeof when, "at t = %.6g, ", pfaff_integrator_time(run));
-        note_redundancy(r->s, when);
+        warn_of_redundancy(r->s, when);
         r->has_been_redundant = true;
     }
+    begin_report(r);
     add_events_to_page(&r->page, run);
     return log_events(&r->log, run);
 }
@@ -70,7 +78,7 @@ static void write_notes(const simulation *s)
     }
     if (moved > 1e-12 * largest)
         complain(0, "note: assembly moved the guessed positions by %.3g", moved);
-    note_redundancy(s, "");
+    warn_of_redundancy(s, "");
 }
 
 static void note_stiffness(const simulation *s)
@@ -88,18 +96,16 @@ static void write_closing_notes(const simulation *s)
 {
     double drift = pfaff_integrator_statistic(s->run, PFAFF_STAT_RESIDUAL);
     if (s->may_drift && drift > 0)
-        complain(0, "note: without projection, the constraints were off by up to %.3g", drift);
+        warn("without projection, the constraints were off by up to %.3g", drift);
     note_stiffness(s);
     double passages = pfaff_integrator_statistic(s->run, PFAFF_STAT_PASSAGES);
     if (passages > 0)
-        complain(0, "note: the motion kept its branch through singular positions; multipliers may grow without "
-                    "bound there");
+        warn("the motion kept its branch through singular positions; multipliers may grow without "
+             "bound there");
     double unsettled = pfaff_integrator_statistic(s->run, PFAFF_STAT_UNSETTLED);
     if (unsettled > 0)
-        complain(
-            0,
-            "note: %.0f of the %.0f steps used up their passes, so their forces are approximate; see --passes",
-            unsettled, pfaff_integrator_statistic(s->run, PFAFF_STAT_STEPS));
+        warn("%.0f of the %.0f steps used up their passes, so their forces are approximate; see --passes",
+             unsettled, pfaff_integrator_statistic(s->run, PFAFF_STAT_STEPS));
 }
 
 static void write_statistics(const pfaff_integrator *run, double began, const progress *bar)
@@ -142,36 +148,46 @@ int find_end_time(const simulation *s, const arguments *a, double *until)
 
 static int open_report(report *r, const arguments *a)
 {
-    const char *path = a->value[OPTION_OUTPUT], *events = a->value[OPTION_EVENTS];
-    if (a->value[OPTION_SUMMARY] && ((path && !strcmp(path, "-")) || (events && !strcmp(events, "-"))))
-        return complain(EXIT_BAD_INPUT, "the summary takes standard output; name a file for the %s",
-                        events && !strcmp(events, "-") ? "events" : "rows");
-    path = path || a->value[OPTION_SUMMARY] ? path : "-";
-    if (events && path && strcmp(events, path) == 0)
-        return complain(EXIT_BAD_INPUT, "the events and the rows cannot both go to '%s'", path);
-    int refusal = open_event_log(&r->log, r->s, r->derivatives, events);
-    if (!refusal && path)
-        refusal = open_table(&r->out, path);
+    int refusal = open_event_log(&r->log, r->s, r->derivatives);
     if (!refusal)
         refusal = open_page(&r->page, a, r->s->run, NULL, 0);
-    if (refusal) {
-        close_table(&r->out);
+    if (refusal)
         close_event_log(&r->log, NULL);
-    } else if (path) {
+    else if (r->out)
         write_header(r);
-    }
     return refusal;
 }
 
 static int write_accounts(const report *r, const arguments *a)
 {
-    int failure = a->value[OPTION_SUMMARY] ? write_summary(r->s, a) : 0;
-    (void)fflush(stdout);
     if (a->value[OPTION_SUMMARY] && r->impacts)
-        complain(0, "note: %s; --events gives the impulses",
-                 r->s->is_moreau ? "the peak loads spread each impact over a step, and so depend on it"
-                                 : "the loads leave out the impacts, whose forces have no bound");
+        warn("%s; --events gives the impulses",
+             r->s->is_moreau ? "the peak loads spread each impact over a step, and so depend on it"
+                             : "the loads leave out the impacts, whose forces have no bound");
+    int failure = a->value[OPTION_SUMMARY] ? write_summary(r->s, a) : 0;
+    flush_report();
     return r->has_ledger && write_closing_account(r->s) ? EXIT_RUN_FAILED : failure;
+}
+
+/* Writes all that the run has given, however it has ended. */
+static int conclude(report *r, const arguments *a, pfaff_status status)
+{
+    pfaff_integrator *run = r->s->run;
+    char message[4096] = "";
+    if (status == PFAFF_E_CANCELLED)
+        (void)snprintf(message, sizeof message, "interrupted at t = %g", pfaff_integrator_time(run));
+    else if (status < PFAFF_OK)
+        (void)snprintf(message, sizeof message, "%s", pfaff_integrator_message(run));
+    int unwritten = finish_output(r->out);
+    unwritten |= finish_output(r->log.out);
+    close_event_log(&r->log, run);
+    write_closing_notes(r->s);
+    int failure = unwritten && !a->value[OPTION_SUMMARY] ? 0 : write_accounts(r, a);
+    failure |= finish_page(&r->page, message);
+    if (status == PFAFF_E_CANCELLED ? interrupted()
+                                    : status < PFAFF_OK && !(unwritten && status == PFAFF_E_FILE))
+        complain(0, "%s", message);
+    return unwritten || failure || status < PFAFF_OK ? EXIT_RUN_FAILED : conclude_derivatives(r->derivatives);
 }
 
 static int simulate(const simulation *s, derivatives *d, const arguments *a, double began)
@@ -181,43 +197,31 @@ static int simulate(const simulation *s, derivatives *d, const arguments *a, dou
     if (refusal)
         return refusal;
     write_notes(s);
-
-    /* Only now, so that a bad model leaves an older file alone. */
     report r = {.s = s,
+                .out = output_of(OPTION_OUTPUT),
                 .derivatives = d,
                 .has_ledger = a->value[OPTION_LEDGER],
                 .has_been_redundant = is_redundant(s->run)};
     if ((refusal = open_report(&r, a)) != 0)
         return refusal;
-    progress bar = begin_progress(until, isatty(STDERR_FILENO) && !(r.out.file && isatty(fileno(r.out.file))));
+    progress bar = begin_progress(until, isatty(STDERR_FILENO) && !(r.out && r.out->is_terminal));
     pfaff_integrator_set_monitor(s->run, show_progress, &bar);
     pfaff_integrator_set_event_handler(s->run, note_events, &r);
     pfaff_status status = pfaff_integrator_run(
-        s->run, until, r.out.file || r.page.picture ? s->number[OPTION_EVERY] : until, write_row, &r);
+        s->run, until, r.out || r.page.picture ? s->number[OPTION_EVERY] : until, write_row, &r);
     pfaff_integrator_set_monitor(s->run, NULL, NULL);
     pfaff_integrator_set_event_handler(s->run, NULL, NULL);
-    char message[4096];
-    (void)snprintf(message, sizeof message, "%s", pfaff_integrator_message(s->run));
-    close_table(&r.out);
+    begin_conclusion();
     end_progress(&bar);
-    close_event_log(&r.log, s->run);
-
-    int failure = finish_page(&r.page, status < PFAFF_OK ? message : "");
-    if (r.out.error != EPIPE && write_accounts(&r, a) != 0)
-        failure = EXIT_RUN_FAILED;
-    write_closing_notes(s);
+    if (status < PFAFF_OK && !r.has_begun) {
+        close_event_log(&r.log, NULL);
+        drop_page(&r.page);
+        return fail(status, "%s", pfaff_integrator_message(s->run));
+    }
+    int failure = conclude(&r, a, status);
     if (a->value[OPTION_STATS])
         write_statistics(s->run, began, &bar);
-    if (r.out.error == EPIPE)
-        return EXIT_RUN_FAILED; /* the reader has seen enough, as head does */
-    if (r.out.error || r.log.out.error)
-        return complain(EXIT_RUN_FAILED, "cannot write the %s: %s", r.out.error ? "results" : "events",
-                        strerror(r.out.error ? r.out.error : r.log.out.error));
-    if (status == PFAFF_E_CANCELLED)
-        return complain(EXIT_RUN_FAILED, "interrupted at t = %g", pfaff_integrator_time(s->run));
-    if (status < PFAFF_OK)
-        return complain(exit_status_of(status), "%s", message);
-    return failure ? failure : conclude_derivatives(d);
+    return failure;
 }
 
 int run_command(const arguments *a)

@@ -25,9 +25,7 @@ int open_derivatives(derivatives *d, const simulation *s, const arguments *a)
         pfaff_integrator_set_sensitivities(s->run, (const char *const *)d->by.at, d->by.count);
     if (status == PFAFF_OK)
         status = pfaff_integrator_get_sensitivity(s->run, "t", 0, d->values);
-    return status == PFAFF_OK
-               ? 0
-               : complain(exit_status_of(status), "--sensitivity: %s", pfaff_integrator_message(s->run));
+    return status == PFAFF_OK ? 0 : fail(status, "--sensitivity: %s", pfaff_integrator_message(s->run));
 }
 
 void close_derivatives(derivatives *d)
@@ -36,21 +34,19 @@ void close_derivatives(derivatives *d)
     free(d->values);
 }
 
-void write_derivative_names(const derivatives *d, table *out, bool of_events)
+void write_derivative_names(const derivatives *d, output *out, bool of_events)
 {
     size_t count = pfaff_system_count(d->s->system, PFAFF_COLUMNS);
     for (size_t j = 0; j < d->by.count; j++) {
         for (size_t i = !of_events; i < count; i++) {
-            const char *name = pfaff_system_name(d->s->system, PFAFF_COLUMNS, i);
-            const char *quote = strchr(name, ',') || strchr(d->by.at[j], ',') ? "\"" : "";
-            (void)fprintf(out->file, "%sd(%s)/d(%s)%s%c", quote, name, d->by.at[j], quote,
-                          j + 1 == d->by.count && i + 1 == count ? '\n' : ',');
+            write_name(out, j + 1 == d->by.count && i + 1 == count, "d(%s)/d(%s)",
+                       pfaff_system_name(d->s->system, PFAFF_COLUMNS, i), d->by.at[j]);
         }
     }
 }
 
-/* The motion is worth having without them, so what has no derivative is written as NaN. */
-pfaff_status write_derivatives(derivatives *d, table *out, double t, bool of_events)
+/* The motion is worth having without them, so what has no derivative is an empty cell. */
+pfaff_status write_derivatives(derivatives *d, output *out, double t, bool of_events)
 {
     pfaff_integrator *run = d->s->run;
     size_t count = pfaff_system_count(d->s->system, PFAFF_COLUMNS), first = !of_events;
@@ -60,8 +56,10 @@ pfaff_status write_derivatives(derivatives *d, table *out, double t, bool of_eve
             d->values[i] = NAN;
         status = of_events ? pfaff_integrator_get_event_sensitivities(run, PFAFF_COLUMNS, j, d->values, count)
                            : pfaff_integrator_sample_sensitivities(run, t, PFAFF_COLUMNS, j, d->values, count);
-        if (status != PFAFF_OK && status != PFAFF_E_CANCELLED && !d->has_warned)
-            complain(0, "warning: some derivatives are nan: %s", pfaff_integrator_message(run));
+        if (status == PFAFF_E_CANCELLED)
+            return status; /* the row is not ended, and so is never written */
+        if (status != PFAFF_OK && !d->has_warned)
+            warn("some derivatives are missing: %s", pfaff_integrator_message(run));
         d->has_warned |= status != PFAFF_OK;
         status = write_numbers(out, d->values + first, count - first, j + 1 == d->by.count);
     }

@@ -15,8 +15,8 @@ typedef struct derivatives {
 int open_derivatives(derivatives *d, const simulation *s, const arguments *a);
 void close_derivatives(derivatives *d);
 /* These two end a line that has begun. Those of events move with the events' time, and include its own. */
-void write_derivative_names(const derivatives *d, table *out, bool of_events);
-pfaff_status write_derivatives(derivatives *d, table *out, double t, bool of_events);
+void write_derivative_names(const derivatives *d, output *out, bool of_events);
+pfaff_status write_derivatives(derivatives *d, output *out, double t, bool of_events);
 /* A failure if the run has lost them on its way. */
 int conclude_derivatives(const derivatives *d);
 

@@ -3,24 +3,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-int exit_status_of(pfaff_status status)
-{
-    if (status >= PFAFF_OK)
-        return 0;
-    bool bad_input = status == PFAFF_E_ARGUMENT || status == PFAFF_E_LIMIT || status == PFAFF_E_FILE ||
-                     status == PFAFF_E_MODEL;
-    return bad_input ? EXIT_BAD_INPUT : EXIT_RUN_FAILED;
-}
-
 static int override(pfaff_system *system, const char *setting)
 {
-    size_t length = strcspn(setting, "=");
-    if (length == 0 || !setting[length])
-        return complain(EXIT_BAD_INPUT, "--set takes NAME=VALUE, not '%s'", setting);
-    char *name = strndup(setting, length);
-    pfaff_system_override(system, name, setting + length + 1); /* a failure shows when the file is added */
-    free(name);
-    return 0;
+    char *copy = strdup(setting), *formula = copy;
+    if (!copy)
+        return complain(EXIT_RUN_FAILED, "out of memory");
+    const char *name = cut_item(&formula, '=');
+    int refusal =
+        name[0] && formula ? 0 : complain(EXIT_BAD_INPUT, "--set takes NAME=VALUE, not '%s'", setting);
+    if (!refusal)
+        pfaff_system_override(system, name, formula); /* a failure shows when the file is added */
+    free(copy);
+    return refusal;
 }
 
 static int read_number(simulation *s, option which, const char *formula)
@@ -28,7 +22,7 @@ static int read_number(simulation *s, option which, const char *formula)
     s->number[which] = 0;
     pfaff_status status = formula ? pfaff_system_evaluate(s->system, formula, &s->number[which]) : PFAFF_OK;
     if (status != PFAFF_OK)
-        return complain(exit_status_of(status), "%s: %s", option_name(which), pfaff_system_message(s->system));
+        return fail(status, "%s: %s", option_name(which), pfaff_system_message(s->system));
     bool may_be_zero = which == OPTION_UNTIL || which == OPTION_ALPHA || which == OPTION_BETA;
     if (formula && (s->number[which] < 0 || (s->number[which] == 0 && !may_be_zero)))
         return complain(EXIT_BAD_INPUT, "%s must be positive, not %s", option_name(which), formula);
@@ -55,17 +49,16 @@ static int prescribe(pfaff_system *system, const arguments *a)
 
 int read_system(simulation *s, const arguments *a)
 {
-    pfaff_status status = pfaff_system_create(&s->system, NULL);
+    pfaff_status status = pfaff_system_create(&s->system, the_context());
     if (status != PFAFF_OK)
-        return complain(exit_status_of(status), "%s", pfaff_status_text(status));
+        return fail(status, "%s", pfaff_context_message(the_context()));
     int refusal = 0;
     for (size_t i = 0; i < a->given_count && !refusal; i++)
         refusal = a->given[i].which == OPTION_SET ? override(s->system, a->given[i].value) : 0;
-    if (!refusal && (status = pfaff_system_add_file(
-                         s->system, strcmp(a->model, "-") == 0 ? "/dev/stdin" : a->model)) != PFAFF_OK)
-        return complain(exit_status_of(status), "%s", pfaff_system_message(s->system));
-    for (option which = 0; which < OPTION_NUMBERS && !refusal; which++)
-        refusal = read_number(s, which, a->value[which]);
+    if (!refusal && (status = add_model(s->system, a->model)) != PFAFF_OK)
+        return fail(status, "%s", pfaff_system_message(s->system));
+    for (option which = 0; which < OPTIONS && !refusal; which++)
+        refusal = kind_of(which) == NUMBER ? read_number(s, which, a->value[which]) : 0;
     return refusal;
 }
 
@@ -75,8 +68,7 @@ int compile_system(simulation *s, const arguments *a)
     if (a->value[OPTION_VAKONOMIC] && pfaff_system_set_vakonomic(s->system) == PFAFF_OK)
         complain(0, "note: this is an optimal path (vakonomic motion), and not how the system would move");
     pfaff_status status = refusal ? PFAFF_OK : pfaff_system_compile(s->system);
-    return status == PFAFF_OK ? refusal
-                              : complain(exit_status_of(status), "%s", pfaff_system_message(s->system));
+    return status == PFAFF_OK ? refusal : fail(status, "%s", pfaff_system_message(s->system));
 }
 
 int build_system(simulation *s, const arguments *a)
@@ -88,15 +80,9 @@ int build_system(simulation *s, const arguments *a)
 static int configure(simulation *s, const arguments *a)
 {
     bool gains = a->value[OPTION_ALPHA] || a->value[OPTION_BETA];
-    int method =
-        choose(a, OPTION_METHOD,
-               (const char *const[]){"auto", "rk8", "rk4", "moreau", "radau", "rattle", "taylor", NULL},
-               PFAFF_METHOD_AUTO);
-    int engine =
-        choose(a, OPTION_ENGINE, (const char *const[]){"native", "reference", NULL}, PFAFF_ENGINE_NATIVE);
-    int way =
-        choose(a, OPTION_STABILIZE, (const char *const[]){"auto", "none", "baumgarte", "project", "both", NULL},
-               PFAFF_STABILIZE_AUTO);
+    int method = choose(a, OPTION_METHOD, PFAFF_METHOD_AUTO);
+    int engine = choose(a, OPTION_ENGINE, PFAFF_ENGINE_NATIVE);
+    int way = choose(a, OPTION_STABILIZE, PFAFF_STABILIZE_AUTO);
     if (method < 0 || engine < 0 || way < 0)
         return EXIT_BAD_INPUT;
     s->is_moreau = method == PFAFF_METHOD_MOREAU;
@@ -129,24 +115,12 @@ static int configure(simulation *s, const arguments *a)
     return 0;
 }
 
-static int create_run(simulation *s)
-{
-    pfaff_context *context = NULL;
-    pfaff_status status = pfaff_context_create(&context);
-    if (status == PFAFF_OK)
-        status = pfaff_integrator_create(&s->run, s->system, context);
-    if (status != PFAFF_OK)
-        complain(0, "%s", context ? pfaff_context_message(context) : pfaff_status_text(status));
-    pfaff_context_free(context);
-    return exit_status_of(status);
-}
-
 int open_run(simulation *s, const arguments *a)
 {
-    int refusal = create_run(s);
-    if (!refusal)
-        refusal = configure(s, a);
-    return !refusal && a->value[OPTION_INPUTS] ? replay_inputs(s, a->value[OPTION_INPUTS]) : refusal;
+    pfaff_status status = pfaff_integrator_create(&s->run, s->system, the_context());
+    int refusal =
+        status == PFAFF_OK ? configure(s, a) : fail(status, "%s", pfaff_context_message(the_context()));
+    return !refusal && a->value[OPTION_INPUTS] ? replay_inputs(s, a) : refusal;
 }
 
 /* A row of a vector constraint is named as in "rolling.x". */
@@ -191,7 +165,7 @@ int open_simulation(simulation *s, const arguments *a)
     if (refusal || (refusal = prepare_simulation(s, a)) != 0)
         return refusal;
     pfaff_status status = pfaff_integrator_start(s->run);
-    return status == PFAFF_OK ? 0 : complain(exit_status_of(status), "%s", pfaff_integrator_message(s->run));
+    return status == PFAFF_OK ? 0 : fail(status, "%s", pfaff_integrator_message(s->run));
 }
 
 void close_simulation(simulation *s)

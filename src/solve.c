@@ -23,8 +23,7 @@ static int add_goal(const inquiry *q, char *item)
         return complain(EXIT_RUN_FAILED, "out of memory");
     pfaff_status status = pfaff_study_add_goal(q->study, cut_item(&name, '='), side, value);
     free(copy);
-    return status == PFAFF_OK ? 0
-                              : complain(exit_status_of(status), "--for: %s", pfaff_study_message(q->study));
+    return status == PFAFF_OK ? 0 : fail(status, "--for: %s", pfaff_study_message(q->study));
 }
 
 static int add_goals(const inquiry *q, item_list *goals)
@@ -50,7 +49,7 @@ static int write_solution(const inquiry *q, const item_list *g, pfaff_status sta
         write_json_object("results", g->at, results, g->count);
         write_json_object("misses", g->at, misses, g->count);
         write_json_object("times", g->at, times, g->count);
-        (void)fputs("}\n", stdout);
+        close_json();
     } else if (has_all && status == PFAFF_OK) {
         for (size_t j = 0; j < q->unknowns.count; j++)
             (void)printf("%s = %.10g\n", q->unknowns.at[j], values[j]);

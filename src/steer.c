@@ -4,9 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int write_json(const exploration *e, const pfaff_path *path)
+static int write_json(const pfaff_path *path)
 {
-    size_t n = pfaff_system_count(e->s.system, PFAFF_POSITIONS);
+    size_t columns = pfaff_path_columns(path);
     double *ends = NULL;
     int failure = read_ends(path, &ends);
     if (failure)
@@ -15,12 +15,15 @@ static int write_json(const exploration *e, const pfaff_path *path)
     write_json_number(stdout, pfaff_path_length(path));
     printf(", \"miss\": ");
     write_json_number(stdout, pfaff_path_miss(path));
-    printf(", \"end\": ");
-    write_json_values(e->coordinates, ends + pfaff_path_columns(path) + 1, n, 1);
-    printf(", \"description\": ");
+    for (size_t j = 0; j < columns; j++) {
+        printf("%s", j ? ", " : ",\n \"final\": {");
+        write_json_text(stdout, pfaff_path_name(path, j));
+        printf(": ");
+        write_json_number(stdout, ends[columns + j]);
+    }
+    printf("},\n \"description\": ");
     write_json_text(stdout, pfaff_path_description(path));
-    write_json_warnings(pfaff_path_warnings(path));
-    printf("}\n");
+    close_json();
     free(ends);
     return 0;
 }
@@ -37,16 +40,15 @@ static int steer(const exploration *e, const arguments *a, const settings *to)
                                            to->names.count, e->s.number[OPTION_EVERY]));
     if (failure)
         return failure;
-    if (a->value[OPTION_OUTPUT] || !a->value[OPTION_JSON])
-        failure = write_path(path, a->value[OPTION_OUTPUT] ? a->value[OPTION_OUTPUT] : "-");
+    failure = write_path(path);
+    warn_by_line(pfaff_path_warnings(path));
     if (!failure)
         failure = write_page_of_path(a, e->s.run, path);
     if (a->value[OPTION_JSON] && !failure)
-        failure = write_json(e, path);
+        failure = write_json(path);
     else if (!failure)
         complain(0, "note: %s. Its length is %.9g, and it arrives to within %.1g", pfaff_path_description(path),
                  pfaff_path_length(path), pfaff_path_miss(path));
-    complain_by_line("warning", pfaff_path_warnings(path));
     pfaff_path_free(path);
     return failure;
 }
@@ -57,9 +59,7 @@ int steer_command(const arguments *a)
         return complain(EXIT_BAD_INPUT, "say where to go, as in --to x=1,y=0");
     exploration e = {0};
     settings to = {0};
-    int status = check_output(a);
-    if (status == 0)
-        status = read_system(&e.s, a);
+    int status = read_system(&e.s, a);
     if (status == 0)
         status = read_values(&to, e.s.system, a, OPTION_TO);
     if (status == 0)

@@ -8,13 +8,13 @@
 static pfaff_system *read_again(const inquiry *q, const char *changed)
 {
     pfaff_system *system = NULL;
-    pfaff_system_create(&system, NULL);
+    pfaff_system_create(&system, the_context());
     for (size_t i = 0; i < q->a->given_count; i++) {
         char *formula = q->a->given[i].which == OPTION_SET ? strdup(q->a->given[i].value) : NULL;
-        char *name = formula;
-        if (name && cut_item(&formula, '=') && (!changed || strcmp(name, changed) != 0))
+        char *copy = formula, *name = formula ? cut_item(&formula, '=') : NULL;
+        if (name && (!changed || strcmp(name, changed) != 0))
             pfaff_system_override(system, name, formula);
-        free(name);
+        free(copy);
     }
     double value = 0;
     char number[PFAFF_NUMBER_SIZE];
@@ -23,7 +23,7 @@ static pfaff_system *read_again(const inquiry *q, const char *changed)
         pfaff_system_override(system, changed, number);
     }
     if (strcmp(q->a->model, "-") != 0)
-        pfaff_system_add_file(system, q->a->model);
+        add_model(system, q->a->model);
     return system;
 }
 
@@ -35,8 +35,8 @@ int evaluate_option(const inquiry *q, option which, const char *formula, bool is
         return 0;
     pfaff_system *system = read_again(q, NULL);
     pfaff_status status = pfaff_system_evaluate(system, formula, value);
-    if (status != PFAFF_OK)
-        complain(0, "%s: %s", option_name(which), pfaff_system_message(system));
+    int refusal =
+        status == PFAFF_OK ? 0 : fail(status, "%s: %s", option_name(which), pfaff_system_message(system));
     pfaff_system_free(system);
     for (size_t j = 0; j < q->unknowns.count && is_fixed && status == PFAFF_OK; j++) {
         double other = *value;
@@ -48,7 +48,7 @@ int evaluate_option(const inquiry *q, option which, const char *formula, bool is
                             "%s: '%s' changes with '%s'; make the difference an output, to be 0",
                             option_name(which), formula, q->unknowns.at[j]);
     }
-    return exit_status_of(status);
+    return refusal;
 }
 
 /* NAME, or NAME=LOW:HIGH, where either may be left out. */
@@ -67,7 +67,7 @@ static int add_unknown(inquiry *q, char *text)
     }
     pfaff_status status = pfaff_study_vary(q->study, name, bounds[0], bounds[1]);
     if (status != PFAFF_OK)
-        return complain(exit_status_of(status), "--vary: %s", pfaff_study_message(q->study));
+        return fail(status, "--vary: %s", pfaff_study_message(q->study));
     q->width = width_of(name) > q->width ? width_of(name) : q->width;
     return 0;
 }
@@ -80,11 +80,9 @@ int open_inquiry(inquiry *q, const arguments *a)
     int refusal = open_simulation(&q->simulation, a);
     if (refusal)
         return refusal;
-    q->bar = begin_progress(1, false);
-    pfaff_integrator_set_monitor(q->simulation.run, show_progress, &q->bar);
     pfaff_status status = pfaff_study_create(&q->study, q->simulation.run);
     if (status != PFAFF_OK)
-        return complain(exit_status_of(status), "%s", pfaff_status_text(status));
+        return fail(status, "%s", pfaff_status_text(status));
     refusal = read_items(&q->unknowns, a, OPTION_VARY);
     for (size_t j = 0; j < q->unknowns.count && !refusal; j++)
         refusal = add_unknown(q, q->unknowns.at[j]);
@@ -109,37 +107,23 @@ double *findings(const inquiry *q, pfaff_finding finding, size_t count)
 
 void write_json_object(const char *key, char *const *names, const double *values, size_t count)
 {
-    (void)printf(",\n \"%s\": {", key);
-    for (size_t i = 0; i < count; i++) {
-        (void)fputs(i ? ", " : "", stdout);
-        write_json_text(stdout, names[i]);
-        (void)fputs(": ", stdout);
-        write_json_number(stdout, values[i]);
-    }
-    (void)fputc('}', stdout);
+    (void)printf(",\n \"%s\": ", key);
+    write_json_values((const char *const *)names, values, count, 1);
 }
 
 void begin_json_findings(const inquiry *q, const char *success, pfaff_status status, const double *values)
 {
     double runs = 0;
     pfaff_study_get(q->study, PFAFF_FOUND_RUNS, &runs, 1);
-    (void)printf("{\"%s\": %s, \"runs\": %.0f, \"warnings\": [", success, status == PFAFF_OK ? "true" : "false",
-                 runs);
-    char *copy = strdup(pfaff_study_warnings(q->study));
-    for (char *line = copy ? strtok(copy, "\n") : NULL; line; line = strtok(NULL, "\n")) {
-        (void)fputs(line == copy ? "" : ", ", stdout);
-        write_json_text(stdout, line);
-    }
-    free(copy);
-    (void)fputc(']', stdout);
+    warn_by_line(pfaff_study_warnings(q->study));
+    (void)printf("{\"%s\": %s, \"runs\": %.0f", success, status == PFAFF_OK ? "true" : "false", runs);
     write_json_object("values", q->unknowns.at, values, q->unknowns.count);
 }
 
 int conclude_inquiry(const inquiry *q, pfaff_status status)
 {
-    (void)fflush(stdout);
-    complain_by_line("warning", pfaff_study_warnings(q->study));
-    if (status == PFAFF_E_CANCELLED)
-        return complain(EXIT_RUN_FAILED, "interrupted");
-    return status == PFAFF_OK ? 0 : complain(exit_status_of(status), "%s", pfaff_study_message(q->study));
+    flush_report();
+    if (!q->a->value[OPTION_JSON] || (status != PFAFF_OK && status != PFAFF_E_SEARCH))
+        warn_by_line(pfaff_study_warnings(q->study));
+    return status == PFAFF_OK ? 0 : fail(status, "%s", pfaff_study_message(q->study));
 }

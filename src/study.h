@@ -9,7 +9,7 @@ typedef struct {
     const arguments *a;
     simulation simulation;
     pfaff_study *study;
-    progress bar;
+
     item_list unknowns; /* each cut short after its name */
     int width;          /* of the longest name */
 } inquiry;
@@ -21,11 +21,11 @@ void close_inquiry(inquiry *q);
 int evaluate_option(const inquiry *q, option which, const char *formula, bool is_fixed, double *value);
 /* A new array, or NULL if the search gave no results. */
 double *findings(const inquiry *q, pfaff_finding finding, size_t count);
-/* Opens an object with the status and the warnings, and gives it the values. */
+/* Gives the warnings, and opens an object with the status and the values. */
 void begin_json_findings(const inquiry *q, const char *success, pfaff_status status, const double *values);
 /* , "key": {"name": value, ...} */
 void write_json_object(const char *key, char *const *names, const double *values, size_t count);
-/* Gives the warnings and the reason for a failure, and returns the exit status. */
+/* Gives the warnings that JSON has not, and the reason for a failure, and returns the exit status. */
 int conclude_inquiry(const inquiry *q, pfaff_status status);
 
 #endif

@@ -1,56 +1,70 @@
 /* Writing CSV, and tables for people. */
 #include "accounts.h"
 #include <errno.h>
+#include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
-int open_table(table *out, const char *path)
+static pfaff_status end_cell(output *out, bool is_last)
 {
-    *out = (table){.file = strcmp(path, "-") != 0 ? fopen(path, "w") : stdout};
-    return out->file ? 0 : complain(EXIT_BAD_INPUT, "cannot write '%s': %s", path, strerror(errno));
+    return is_last ? end_row(out) : write_bytes(out, ",", 1);
 }
 
-void close_table(table *out)
+/* A name such as x[1,2] holds a comma. The apostrophe keeps a spreadsheet from taking text for a formula. */
+static void write_text(output *out, const char *text)
 {
-    if (out->file && (out->file == stdout ? fflush(stdout) : fclose(out->file)) != 0 && !out->error)
-        out->error = errno;
-    out->file = NULL;
+    bool is_quoted = strpbrk(text, ",;\"\t\r\n");
+    write_bytes(out, "\"", is_quoted);
+    write_bytes(out, "'", *text && strchr("=+-@\t\r", *text));
+    for (; *text; text++) {
+        write_bytes(out, "\"", *text == '"');
+        write_bytes(out, (unsigned char)*text < ' ' ? " " : text, 1);
+    }
+    write_bytes(out, "\"", is_quoted);
 }
 
-int finish_table(table *out)
+void write_name(output *out, bool is_last, const char *format, ...)
 {
-    if (!out->error && out->file && ferror(out->file))
-        out->error = errno;
-    close_table(out);
-    if (out->error == EPIPE)
-        return EXIT_RUN_FAILED; /* the reader has seen enough, as head does */
-    return out->error ? complain(EXIT_RUN_FAILED, "cannot write the results: %s", strerror(out->error)) : 0;
+    va_list rest;
+    va_start(rest, format);
+    char *name = spell_list(format, rest);
+    va_end(rest);
+    if (name)
+        write_text(out, name);
+    else if (!out->error)
+        out->error = ENOMEM;
+    free(name);
+    end_cell(out, is_last);
 }
 
-/* A name such as x[1,2] holds a comma; none holds a quote. */
-void write_name(table *out, const char *name, bool is_last)
-{
-    const char *quote = strchr(name, ',') ? "\"" : "";
-    (void)fprintf(out->file, "%s%s%s%c", quote, name, quote, is_last ? '\n' : ',');
-}
-
-void write_names(table *out, const pfaff_system *system, pfaff_quantity quantity, bool are_last)
+void write_names(output *out, const pfaff_system *system, pfaff_quantity quantity, bool are_last)
 {
     size_t count = pfaff_system_count(system, quantity);
     for (size_t i = 0; i < count; i++)
-        write_name(out, pfaff_system_name(system, quantity, i), are_last && i + 1 == count);
+        write_name(out, are_last && i + 1 == count, "%s", pfaff_system_name(system, quantity, i));
 }
 
-pfaff_status write_numbers(table *out, const double *values, size_t count, bool are_last)
+pfaff_status write_numbers(output *out, const double *values, size_t count, bool are_last)
 {
     for (size_t i = 0; i < count; i++) {
-        char number[PFAFF_NUMBER_SIZE];
-        pfaff_number_format(values[i], number, sizeof number);
-        (void)fputs(number, out->file);
-        (void)fputc(are_last && i + 1 == count ? '\n' : ',', out->file);
+        char number[PFAFF_NUMBER_SIZE] = "";
+        if (!isnan(values[i]))
+            pfaff_number_format(values[i], number, sizeof number);
+        write_bytes(out, number, strlen(number));
+        end_cell(out, are_last && i + 1 == count);
     }
-    if (ferror(out->file))
-        out->error = errno;
     return out->error ? PFAFF_E_FILE : PFAFF_OK;
+}
+
+bool takes_rows(const output *out)
+{
+    return !out->error && !interrupted();
+}
+
+int finish_rows(output *out)
+{
+    int failure = finish_output(out);
+    return !failure && interrupted() ? complain(EXIT_RUN_FAILED, "interrupted") : failure;
 }
 
 int width_of(const char *name)

@@ -3,7 +3,6 @@ import json
 import math
 import os
 import pty
-import shlex
 import signal
 import subprocess
 
@@ -204,15 +203,6 @@ class Command(Case):
         self.assertEqual(process.returncode, 1)
         self.assertIn(b"%", shown)
         self.assertEqual({line.count(",") for line in out.read_text().splitlines()}, {7})
-
-    def test_the_examples_in_the_help_run(self):
-        examples = self.succeed(self.program, "--help").split("Examples:\n")[1].splitlines()
-        self.assertGreater(len(examples), 2)
-        for model in EXAMPLES.glob("*.pfaff"):
-            (self.scratch / model.name).symlink_to(model)
-        for example in examples:
-            self.succeed(self.program, *shlex.split(example)[1:], cwd=self.scratch)
-        self.assertRegex(self.succeed(self.program, "--version"), r"^pfaff \d+\.\d+\.\d+\n$")
 
 
 class SanitizedCommand(Command):

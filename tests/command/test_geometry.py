@@ -37,7 +37,7 @@ class Geometry(Case):
     def test_constraints_alone_can_be_checked(self):
         done = execute(PFAFF, "check", "-", "--json", input="coord x, y, z\nconstraint c: z' = y*x'")
         answer = json.loads(done.stdout)
-        self.assertEqual((done.returncode, answer["growth"], answer["runs"]), (0, [2, 3], False))
+        self.assertEqual((done.returncode, answer["growth"], answer["can_run"]), (0, [2, 3], False))
         self.assertIn("cannot run", done.stderr)
 
     def test_brackets_of_given_fields_and_their_loops(self):

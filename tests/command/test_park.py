@@ -79,7 +79,7 @@ class Park(Case):
             ((*CORNER, "--radius", "1e-200"), "too far apart"),
             ((*CORNER, "--every", "0"), "--every must be positive"),
             ((*CORNER, "--every", "1e-12"), "rows"),
-            ((*CORNER, "--every", "1", "--json"), "--every"),
+            ((*CORNER, "--every", "1", "--segments"), "--every"),
         ):
             done = execute(BUILD / "pfaff", "park", *words, "-o", kept)
             self.assertEqual(done.returncode, 2, words)

@@ -35,7 +35,7 @@ class Stability(Case):
         self.assert_close(answer["eigenvalues"], [[0, rate], [0, -rate]])
         self.assert_close(answer["frequencies"], [rate, rate])
         self.assert_close(answer["hertz"], [rate / math.tau] * 2)
-        self.assert_close(answer["damping"], [0, 0])
+        self.assert_close(answer["damping_ratios"], [0, 0])
         self.assert_close(list(answer["shapes"][0].values()), [[1, 0], [0, 0], [0, rate], [0, 0]])
 
     def test_the_matrices_come_with_their_names(self):

@@ -18,7 +18,7 @@ until 1.5
 
 def rows_of(text):
     return [
-        {name: value if name in ("event", "name") else float(value) for name, value in row.items()}
+        {name: value if name in ("event", "name") else float(value or "nan") for name, value in row.items()}
         for row in csv.DictReader(text.splitlines())
     ]
 
@@ -111,14 +111,14 @@ class Accounts(Study):
         rows = self.scratch / "rows.csv"
         for words in ([], ["--every", "1.5", "-o", rows]):
             done = self.pfaff("run", EXAMPLES / "pendulum.pfaff", "--summary", "--json", *words)
-            tension = json.loads(done.stdout)["extremes"]["tension"]
+            tension = json.loads(done.stdout)["summary"]["tension"]
             self.assertAlmostEqual(tension["max"], 9.81, 5)
             self.assertAlmostEqual(tension["t_max"], 1.685750354812596 * math.sqrt(1.2 / 9.81), 5)
         self.assertEqual(len(rows_of(rows.read_text())), 3)
 
     def test_the_summary_says_that_it_leaves_out_impulses(self):
         self.refuse("run", BALL, ["--summary"], "leave out the impacts", status=0)
-        self.refuse("run", BALL, ["--summary", "-o", "-"], "name a file for the rows")
+        self.refuse("run", BALL, ["--summary", "-o", "-"], "cannot both go to standard output")
 
 
 CART = "param m = 1, c = 1\ninput u = 0\ncoord x\nkinetic m/2*x'^2\nforce u - c*x' on x\n"
