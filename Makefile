@@ -3,6 +3,11 @@ PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+BASHDIR ?= $(DATADIR)/bash-completion/completions
+ZSHDIR ?= $(DATADIR)/zsh/site-functions
+FISHDIR ?= $(DATADIR)/fish/vendor_completions.d
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PYTHON ?= python3
@@ -17,6 +22,8 @@ LAPACK_LIBS ?= $(shell pkg-config --libs lapacke openblas)
 UTF8PROC_CFLAGS ?= $(shell pkg-config --cflags libutf8proc)
 UTF8PROC_LIBS ?= $(shell pkg-config --libs libutf8proc)
 LIBS = $(LAPACK_LIBS) $(UTF8PROC_LIBS) -lm -pthread
+# A program that is static throughout also needs LAPACK's Fortran runtime, which its own .pc files give only in part.
+FORTRAN_LIBS ?= $(foreach name,gfortran quadmath,$(if $(filter /%,$(shell $(CC) -print-file-name=lib$(name).a)),-l$(name)))
 
 # Pages carry this plotting library, and its licence. Debian has them in libjs-dygraphs.
 DYGRAPHS ?= /usr/share/javascript/dygraphs/dygraph.min.js
@@ -111,9 +118,17 @@ install: all
 	ln -sf $(SONAME).$(VERSION) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libpfaff.so"
 	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|' \
-	    -e 's|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBS)|' pkgconfig/pfaff.pc.in > "$(DESTDIR)$(LIBDIR)/pkgconfig/pfaff.pc"
+	    -e 's|@VERSION@|$(VERSION)|; s|@LIBS@|$(LIBS) $(FORTRAN_LIBS) -lm|' \
+	    pkgconfig/pfaff.pc.in > "$(DESTDIR)$(LIBDIR)/pkgconfig/pfaff.pc"
+	install -d "$(DESTDIR)$(MANDIR)/man1" "$(DESTDIR)$(BASHDIR)" "$(DESTDIR)$(ZSHDIR)" "$(DESTDIR)$(FISHDIR)"
+	install -m 644 doc/pfaff.1 "$(DESTDIR)$(MANDIR)/man1"
+	install -m 644 src/completion/pfaff.bash "$(DESTDIR)$(BASHDIR)/pfaff"
+	install -m 644 src/completion/pfaff.zsh "$(DESTDIR)$(ZSHDIR)/_pfaff"
+	install -m 644 src/completion/pfaff.fish "$(DESTDIR)$(FISHDIR)"
 
 uninstall:
+	rm -f "$(DESTDIR)$(MANDIR)/man1/pfaff.1" "$(DESTDIR)$(BASHDIR)/pfaff" "$(DESTDIR)$(ZSHDIR)/_pfaff" \
+	    "$(DESTDIR)$(FISHDIR)/pfaff.fish"
 	rm -f "$(DESTDIR)$(BINDIR)/pfaff" "$(DESTDIR)$(INCLUDEDIR)/pfaff.h" \
 	    $(foreach file,libpfaff.a libpfaff.so $(SONAME) $(SONAME).$(VERSION) pkgconfig/pfaff.pc,"$(DESTDIR)$(LIBDIR)/$(file)")
 

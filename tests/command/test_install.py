@@ -45,6 +45,18 @@ class Installation(Case):
         self.assertNotIn("libpfaff", self.succeed("readelf", "-d", program))
         self.assertIn("7.11426 N", self.succeed(program, cwd=EXAMPLES))
 
+    def test_a_program_can_be_static_throughout(self):
+        self.install()
+        program = self.build("cc -std=c99 -static", "smallest.c", "--static")
+        self.assertNotIn("NEEDED", self.succeed("readelf", "-d", program))
+        self.assertIn("7.11426 N", self.succeed(program, cwd=EXAMPLES))
+
+    def test_cmake_finds_the_library_through_pkg_config(self):
+        prefix, build = self.install(), self.scratch / "build"
+        self.succeed("cmake", "-S", EXAMPLES / "cmake", "-B", build, f"-DCMAKE_PREFIX_PATH={prefix}")
+        self.succeed("cmake", "--build", build)
+        self.assertEqual(self.succeed(build / "tension"), f"success: {3 * 9.81:.3f} N\n")
+
     def test_a_staged_installation_runs_and_is_removed_whole(self):
         stage = self.scratch / "a stage"
         places = [f"DESTDIR={stage}", "PREFIX=/opt/pfaff"]
@@ -53,6 +65,13 @@ class Installation(Case):
         self.assertIn(
             "freedoms", self.succeed(stage / "opt/pfaff/bin/pfaff", "check", EXAMPLES / "skater.pfaff")
         )
+        shared = {
+            str(path.relative_to(stage / "opt/pfaff/share")) for path in stage.glob("opt/pfaff/share/*/*/*")
+        }
+        completions = (
+            "bash-completion/completions/pfaff zsh/site-functions/_pfaff fish/vendor_completions.d/pfaff.fish"
+        )
+        self.assertLessEqual({"man/man1/pfaff.1", *completions.split()}, shared)
         self.make("uninstall", *places)
         self.assertEqual([path for path in stage.rglob("*") if not path.is_dir()], [])
 
