@@ -44,6 +44,13 @@ def report(*words):
     return json.loads(command(*words, "--json"))
 
 
+def unsealed(kind, *arguments, **keywords):
+    """With contents that no model would give."""
+    thing = object.__new__(kind)
+    thing.__init__(*arguments, **keywords)
+    return thing
+
+
 def assert_same_rows(table, text, tolerance=0):
     header, *rows = csv.reader(io.StringIO(text))
     assert sorted(header) == sorted(table.columns)
@@ -71,7 +78,7 @@ def every_kind():
     things = [
         *(example("track"), result, result.events, spring.run(every=1, summary=True).summary),
         *(spring.sweep({"k": [1, 2]}), spring.check(), spring.equations(), spring.equilibrium()),
-        *(spring.modes(start={"x": 0}), spring.solve("k", {"x": 0}), pfaff.Export("a", "b", "c")),
+        *(spring.modes(start={"x": 0}), spring.solve("k", {"x": 0}), unsealed(pfaff.Export, "a", "b", "c")),
         spring.fit({"t": [0.1, 0.2, 0.3], "x": [0.98, 0.92, 0.83]}, "k"),
         *(example("skater").bracket(), example("astronaut").gait(every=0.5), pfaff.park((0, 1, 0), 1, every=9)),
         *(example("heisenberg").steer({"x": 1}, every=1), pfaff.Event("slip", "c", 1)),

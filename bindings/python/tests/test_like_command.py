@@ -1,5 +1,6 @@
 """Each of the command's options, whose own tests hold it to closed forms, gives the same from Python."""
 
+import json
 import math
 import shlex
 
@@ -41,17 +42,15 @@ RUNS = [
 @pytest.mark.parametrize("name, flags, options", RUNS)
 def test_run(name, flags, options):
     result, text = example(name).run(**options), command("run", name + ".pfaff", *flags.split())
-    names = [name for name in result if name != "work(edits)"]  # the command can make none
-    table = pfaff.Table(names, np.column_stack([result[name] for name in names]))
-    assert_same_rows(table, text, 1e-9 if "inputs" in options or "costate" in options else 0)
-    assert ",".join(names) == text.partition("\n")[0]
+    assert_same_rows(result, text, 1e-9 if "inputs" in options or "costate" in options else 0)
+    assert ",".join(result) == text.partition("\n")[0]
 
 
 def test_events_and_summary():
     result = example("bouncing_ball").run(2, sensitivity="e", summary=True)
     flags = "run", "bouncing_ball.pfaff", "--until", "2"
     assert_same_rows(result.events, command(*flags, "--sensitivity", "e", "--events", "-", "-o", "/dev/null"))
-    extremes = report(*flags, "--summary")["extremes"]
+    extremes = report(*flags, "--summary")["summary"]
     assert {name: vars(each) for name, each in result.summary.items()} == {
         k: approx(v) for k, v in extremes.items()
     }
@@ -74,13 +73,7 @@ def test_sweep(tmp_path, pendulum):
 
 @pytest.mark.parametrize("name", ["upright_disk", "door", "astronaut", "dome"])
 def test_check(name):
-    check = example(name).check()
-    for key, value in report("check", name + ".pfaff").items():
-        assert (
-            np.array_equal(np.array(getattr(check, key), object), np.array(value, object))
-            or key == "not_unique"
-        )
-    assert [list(group) for group in check.not_unique] == report("check", name + ".pfaff")["not_unique"]
+    assert json.loads(json.dumps(vars(example(name).check()))) == report("check", name + ".pfaff")
 
 
 def test_equations(pendulum):
@@ -100,7 +93,7 @@ def test_modes_and_equilibrium():
         example("robot").modes(steady=True, set=torques),
         report("modes", "robot.pfaff", "--steady", *flags),
     )
-    for key in "frequencies", "hertz", "damping", "A", "B", "C", "D":
+    for key in "frequencies", "hertz", "damping_ratios", "A", "B", "C", "D":
         np.testing.assert_array_equal(getattr(modes, key), np.array(expected[key], float))
     for key in "variables", "inputs", "columns":
         assert list(getattr(modes, key)) == expected[key]
@@ -142,7 +135,9 @@ def test_bracket():
         word = entry["word"]
         assert dict(zip(brackets.axes, brackets[word])) == entry["value"]
         assert brackets.admissible[word] == entry["admissible"]
-        assert (brackets.loops[word].displacement if word in brackets.loops else None) == entry.get("loop")
+        assert (brackets.loops[word].displacement if word in brackets.loops else None) == entry.get(
+            "displacement"
+        )
 
 
 def test_gait(tmp_path):

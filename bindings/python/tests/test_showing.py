@@ -9,7 +9,7 @@ import pandas as pd
 import pfaff
 import pytest
 from pytest import approx
-from support import EXAMPLES, RUNAWAY, SPRING, command, every_kind, example
+from support import EXAMPLES, RUNAWAY, SPRING, command, every_kind, example, unsealed
 
 HOSTILE = '</td><script>alert("$x$")</script>'
 
@@ -56,7 +56,7 @@ def test_names_stay_text(tmp_path):
     system = pfaff.load(tmp_path / "<b>&.pfaff")
     with pytest.warns(pfaff.PfaffWarning):
         result = system.run(inputs={"t": [0], "u": [0], HOSTILE: [0]})
-    table = pfaff.Table(["t", HOSTILE], np.eye(2), note=[HOSTILE, ""])
+    table = unsealed(pfaff.Table, ["t", HOSTILE], np.eye(2), note=[HOSTILE, ""])
     for thing, text in (system, "<b>&"), (result, HOSTILE), (table, HOSTILE):
         page = Markup(thing._repr_html_())
         assert text in page.text and not {"b", "script"} & {tag for tag, _ in page.tags}

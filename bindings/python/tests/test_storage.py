@@ -79,7 +79,10 @@ def test_pickles_of_format_1():
     stored = pickle.loads((STORED / "format-1.pickle").read_bytes())
     for name, thing in stored.items():
         assert type(thing).__name__ == name and repr(thing)
-        assert vars(thing).keys() == vars(every_kind()[name]).keys(), name
+        for attribute in dir(
+            every_kind()[name]
+        ):  # one that a later release adds needs a default, or a conversion
+            assert attribute.startswith("_") or attribute in dir(thing), f"{name}.{attribute}"
     assert stored["Result"].events["t"] == approx([FALL]) and "<html" in stored["Result"].html()
     assert stored["System"].run(2.5).final["y"] == approx(2)
 

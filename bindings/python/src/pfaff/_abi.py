@@ -34,7 +34,10 @@ TYPES: dict[str, Any] = {
 FUNCTIONS = """
 text version()
 text status_text(int)
+text limit_name(int)
 int context_create(new)
+int context_set_limit(pointer, int, size)
+size context_limit(pointer, int)
 void context_free(pointer)
 int context_set_file_source(pointer, pointer, pointer)
 int context_set_monitor(pointer, pointer, pointer)

@@ -15,6 +15,7 @@ from ._case import Case
 from ._enums import GeometryList
 from ._errors import ArgumentError
 from ._geometry import Geometry, Path
+from ._limits import check_table
 from ._run import positive, whole
 from ._settings import items
 from ._table import Report, look_up
@@ -95,7 +96,9 @@ def bracket(case: Case, of: str | Sequence[str] | None, depth: int | None, size:
     axes, fields = geometry.names(GeometryList.AXES), geometry.names(GeometryList.FIELDS)
     lack = f"a bracket takes two fields, and there {'is only one' if fields else 'are none'}"
     found = Brackets(axes, {}, {}, {}, (lack,) if len(fields) < 2 else ())
-    for word in (*_words(fields, whole("depth", depth, DEEPEST) or (1 if asked else 2)), *asked):
+    words = _words(fields, whole("depth", depth, DEEPEST) or (1 if asked else 2))
+    check_table(case.system._recipe.limits, len(words), len(axes), "brackets")
+    for word in (*words, *asked):
         value, is_admissible = np.empty(len(axes)), c_int()
         geometry.call(lib.geometry_bracket, encode(word), value.ctypes.data, value.size, byref(is_admissible))
         found.values[word] = value

@@ -6,6 +6,7 @@ import os
 
 from ._callables import Function
 from ._errors import ArgumentError
+from ._limits import Limits
 from ._model import Step, Values, formula_of
 from ._run import whole
 from ._system import System, compile_steps, file_step
@@ -109,6 +110,8 @@ class Builder:
         """Has a constraint hold, and only warn where its side or its limit would let go."""
         return self._add("watch", name)
 
-    def compile(self, *, set: Values | None = None) -> System:
-        """Derives the equations. `set` is as for `load`. The builder can be added to, and compiled again."""
-        return compile_steps(self._steps, set)
+    def compile(
+        self, *, set: Values | None = None, limits: Limits | None = None, forbid_tables: bool = False
+    ) -> System:
+        """Derives the equations, with the keywords of `load`. The builder can be added to and used again."""
+        return compile_steps(self._steps, set, limits, forbid_tables)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterable, Mapping
 from ctypes import c_double
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -97,7 +98,12 @@ class Case:
     __slots__ = ("doubts", "logs", "settings", "system", "values")
 
     def __init__(
-        self, system: System, options: Mapping[str, Any], kind: Any, steps: Iterable[Step] = ()
+        self,
+        system: System,
+        options: Mapping[str, Any],
+        kind: Any,
+        steps: Iterable[Step] = (),
+        data: object = None,
     ) -> None:
         self.system, self.settings = system, _USUAL
         self.values: dict[str, float] = {}
@@ -105,9 +111,9 @@ class Case:
         self.doubts: list[str] = []
         if options or steps:
             refuse_others(options, kind)
-            self._take(system, options, steps)
+            self._take(system, options, steps, data)
 
-    def _take(self, system: System, options: Mapping[str, Any], steps: Iterable[Step]) -> None:
+    def _take(self, system: System, options: Mapping[str, Any], steps: Iterable[Step], data: object) -> None:
         if not _SETTINGS.isdisjoint(options):
             self.settings = Settings.of(options)
         overrides: dict[str, Any] = {}
@@ -119,7 +125,9 @@ class Case:
         if options.get("start") is not None or options.get("costate") is not None:
             self.values.update(_starts(self.system._model, options))
         if options.get("inputs") is not None:
-            self.logs, self.doubts = read_logs(options["inputs"], self.system._model)
+            log = options["inputs"]
+            is_data_too = log is data or (isinstance(log, (str, PurePath)) and str(log) == str(data))
+            self.logs, self.doubts = read_logs(log, self.system._model, is_data_too)
 
     def fresh(self) -> Run:
         """A run that has not started, with the values just set."""

@@ -41,13 +41,13 @@ class Check(Report):
     velocities_moved: float
     integrable: bool | None
     controllable: bool | None
-    time: bool | None
+    has_time: bool | None
     generic_start: bool | None
     reach: int | None
     dimension: int | None
     growth: tuple[int, ...] | None
     growth_at_start: tuple[int, ...] | None
-    runs: bool
+    can_run: bool
     singular: bool
     not_unique: tuple[tuple[str, ...], ...]
     verdict: str
@@ -102,7 +102,7 @@ def _traits(geometry: Geometry) -> dict[str, Any]:
         **dict.fromkeys(["integrable", "controllable", "has_time", "generic_start"], bool),
     }
     values = {name: geometry.trait(Trait[name.upper()]) for name in kinds}
-    return {name.removeprefix("has_"): None if math.isnan(x) else kinds[name](x) for name, x in values.items()}
+    return {name: None if math.isnan(x) else kinds[name](x) for name, x in values.items()}
 
 
 def _growth(geometry: Geometry, at_start: bool) -> tuple[int, ...] | None:
@@ -120,7 +120,7 @@ def check(case: Case) -> Check:
         freedoms=coordinates - traits["rank"],
         growth=_growth(geometry, False),
         growth_at_start=_growth(geometry, True),
-        runs=runs,
+        can_run=runs,
         singular=runs and bool(lib.integrator_statistic(run.handle, Statistic.SINGULAR)),
         not_unique=run.attempt(shared_loads, run.model, run.handle),
         verdict=decode(lib.geometry_verdict(geometry.handle)).rstrip("\n"),

@@ -29,6 +29,8 @@ def identity_of(plan: Plan, members: Members) -> dict[str, Any]:
     settings = {name: value if isinstance(value, str) else float(value) for name, value in given.items()}
     settings.update({} if np.isnan(plan.until) else {"until": plan.until})
     settings.update({"lanes": 1.0} if 0 < plan.lanes < 4 else {})  # four and eight give the same bits
+    limits = case.system._recipe.limits  # these two can make a member fail
+    settings.update({f"limit({name})": float(limits[name]) for name in ("events", "memory") if name in limits})
     if not case.settings.summary:
         settings.pop("summary", None)
     return {
@@ -61,7 +63,7 @@ class Checkpoint:
     def _begin(self, manifest: dict[str, Any]) -> None:
         if any(not path.name.endswith(ASIDE) for path in self.folder.iterdir()):
             raise ArgumentError(f"'{self.folder}' is not empty, and has no {MANIFEST}; name a new folder")
-        write_whole({self.folder / MANIFEST: json.dumps(manifest, indent=1).encode() + b"\n"})
+        write_whole({self.folder / MANIFEST: [json.dumps(manifest, indent=1).encode(), b"\n"]})
 
     def _manifest(self) -> dict[str, Any]:
         path = self.folder / MANIFEST
@@ -86,7 +88,7 @@ class Checkpoint:
         text = json.dumps({**about, "messages": chunk.messages}).encode()
         content = io.BytesIO()
         np.savez(content, about=np.frombuffer(text, np.uint8), rows=chunk.rows, statuses=chunk.statuses)
-        write_whole({self._path(chunk.first): content.getvalue()})
+        write_whole({self._path(chunk.first): [content.getvalue()]})
 
     def has(self, first: int) -> bool:
         return self._path(first).exists()

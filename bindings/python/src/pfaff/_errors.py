@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import importlib
+import re
 import sys
 import warnings
 from collections.abc import Iterable
@@ -82,6 +83,11 @@ _KINDS: dict[int, type[Error]] = {
     kind.status: kind for kind in (ArgumentError, UsageError, FileError, ModelError, LimitError, SearchError)
 }
 _KINDS[Status.MEMORY] = LimitError
+# A name that the caller gave. One in the model's own text has its place before it, and is a ModelError.
+_UNKNOWN = re.compile(
+    r"unknown name|(cannot set '.*': )?the model has no param"
+    r"|there is no (coordinate or output|field|constraint) '"
+)
 
 # Tracebacks and pickles name them as users do.
 for _kind in (Error, UnknownNameError, RunError, OutOfDomain, PfaffWarning, Status, *_KINDS.values()):
@@ -89,10 +95,12 @@ for _kind in (Error, UnknownNameError, RunError, OutOfDomain, PfaffWarning, Stat
 
 
 def failure(status: int, message: str) -> Error:
-    is_unknown = status == Status.ARGUMENT and message.startswith("unknown name")
+    is_unknown = status in (Status.ARGUMENT, Status.MODEL) and _UNKNOWN.match(message)
+    if status == Status.LIMIT and (limit := re.search(r"'(\w+)' limit", message)):
+        message += f"\nTo raise it, give limits={{'{limit[1]}': N}} to load, parse, compile or park."
     error = (UnknownNameError if is_unknown else _KINDS.get(status, RunError))(message)
     with suppress(ValueError):  # a later library may have more statuses
-        error.status = Status(status)
+        error.status = Status.ARGUMENT if is_unknown else Status(status)
     return error
 
 

@@ -16,6 +16,8 @@ from ._enums import ConnectionKind, GeometryList, Quantity, Trait
 from ._errors import ArgumentError, UsageError, unknown, warn
 from ._geometry import Geometry, Path
 from ._grid import axis_of, cross
+from ._limits import check_table
+from ._model import Model
 from ._picture import Picture, Pictured
 from ._run import positive
 from ._table import Report, Table
@@ -100,21 +102,24 @@ def gait(case: Case, until: float | None, every: float | None) -> Gait:
     return Gait(by, shapes, dict(zip(shapes, connection)), dict(zip(_pairs(shapes), curvature)), path)
 
 
-def _points(shapes: Sequence[str], grid: Mapping[str, ArrayLike]) -> Array:
+def _points(model: Model, shapes: Sequence[str], grid: Mapping[str, ArrayLike]) -> Array:
     for name in grid:
         if name not in shapes:
             raise unknown("driven shape", name, shapes)
     for name in shapes:
         if name not in grid:
             raise ArgumentError(f"the grid needs values for '{name}' too; to hold it, give one")
-    points = cross([axis_of(name, values) for name, values in grid.items()])
+    axes = [axis_of(name, values) for name, values in grid.items()]
+    width = len(shapes) + len(model.names[Quantity.POSITIONS]) * (len(shapes) + len(_pairs(shapes)))
+    check_table(model.recipe.limits, math.prod(map(len, axes)), width, "points of a grid")
+    points = cross(axes)
     return np.ascontiguousarray(points[:, [list(grid).index(name) for name in shapes]])
 
 
 def connection(case: Case, grid: Mapping[str, ArrayLike]) -> Table:
     geometry = Geometry(case)
     shapes, coordinates = geometry.names(GeometryList.SHAPES), geometry.run.model.names[Quantity.POSITIONS]
-    points = _points(shapes, grid)
+    points = _points(geometry.run.model, shapes, grid)
     linear, curved = _survey(geometry, shapes, points)
     labels = [("connection", a) for a in shapes] + [("curvature", ",".join(pair)) for pair in _pairs(shapes)]
     kept = [index for index, name in enumerate(coordinates) if name not in shapes]  # those follow themselves

@@ -35,7 +35,7 @@ from ._remarks import (
 from ._result import Result, Summary
 from ._run import Run
 from ._settings import Settings
-from ._stored import Stored
+from ._stored import Answer, Stored
 
 if TYPE_CHECKING:
     from ._system import System
@@ -117,7 +117,7 @@ class _Buffers(dict[int, tuple[Array, c_void_p, c_size_t]]):
         return self.setdefault(quantity, (buffer, c_void_p(buffer.ctypes.data), c_size_t(buffer.size)))
 
 
-class Integrator:
+class Integrator(Answer):
     """A run with its own time, state and values, from `System.integrator`. It is for one thread at a time.
 
     `run["x'"]` reads any value by name, and `run["torque"] = 2` sets one. Positions and velocities that are set
@@ -130,6 +130,9 @@ class Integrator:
         *("_run", "_lock", "_listener", "_settings", "_opening", "system", "__weakref__"),
     )
 
+    _SOURCE = "System.integrator"
+
+    system: System
     positions = _Values(Quantity.POSITIONS, "The coordinates, in the order of `System.coordinates`.")
     velocities = _Values(Quantity.VELOCITIES, "Their velocities.")
     accelerations = _Values(Quantity.ACCELERATIONS, "Their accelerations.")

@@ -13,6 +13,7 @@ from ._abi import Array
 from ._enums import Quantity
 from ._errors import ArgumentError, Error, UnknownNameError, hint
 from ._grid import axis_of, cross
+from ._limits import check_table
 from ._model import Model
 from ._sheet import Data, FileSheet, Sheet, match, open_sheet
 
@@ -27,7 +28,7 @@ class Members:
         self.doubts: list[str] = []
         self._axes: list[Array] = []
         if listed is not None:
-            self._read(model, open_sheet(listed, "the members"))
+            self._read(model, open_sheet(listed, "the members", model))
         if vary is not None and not hasattr(vary, "keys"):
             raise TypeError(f"vary takes a dict of names and their values, not {vary!r}")
         for name, values in dict(() if vary is None else vary).items():
@@ -39,6 +40,7 @@ class Members:
             )
         self.shape = tuple(len(axis) for axis in self._axes)
         self.count = math.prod(self.shape)
+        check_table(model.recipe.limits, self.count, len(self.names) + len(model.columns), "members")
 
     def values(self, first: int, last: int) -> Array:
         return cross(self._axes, first, last)

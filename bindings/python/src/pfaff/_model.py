@@ -17,12 +17,12 @@ from ._abi import SystemHandle, decode, encode, lib, listed
 from ._callables import Layout, Names, rows_callback, values_callback
 from ._enums import ConstraintKind, Quantity, Status
 from ._errors import ArgumentError
+from ._limits import value_of
 from ._watch import Watch, guarded, shielded
 
 Step = tuple[Any, ...]  # a kind, and its arguments; these are part of the stored format
 Values = Mapping[str, Union[float, str, ArrayLike]]
 
-LONGEST_FILE = 64 << 20  # the library's limit, which it reports
 SourceCallback = ctypes.CFUNCTYPE(c_int, c_void_p, c_char_p, POINTER(c_char_p), POINTER(c_size_t))
 
 _TEXT_STEPS = {
@@ -57,16 +57,19 @@ class Recipe(NamedTuple):
     overrides: dict[str, str]
     files: dict[str, bytes]
     folder: str  # what relative paths were relative to
+    limits: dict[str, int]  # those that were changed
+    forbid_tables: bool
 
     def changed(self, values: Values | None, steps: Iterable[Step] = ()) -> Recipe:
         overrides = {name: formula_of(name, value) for name, value in (values or {}).items()}
-        return Recipe((*self.steps, *steps), {**self.overrides, **overrides}, dict(self.files), self.folder)
+        steps = (*self.steps, *steps)
+        return self._replace(steps=steps, overrides={**self.overrides, **overrides}, files=dict(self.files))
 
     def has_callables(self) -> bool:
         return any(callable(part) for step in self.steps for part in step)
 
     def digest(self) -> str:
-        """It leaves out where the files were, and what callables do."""
+        """It leaves out where the files were, the limits, and what callables do."""
         steps: list[list[Any]] = [[callable(part) or part for part in step] for step in self.steps]
         steps = [[kind, self.files[rest[0]]] if kind == "file" else [kind, *rest] for kind, *rest in steps]
         parts = steps, sorted(self.overrides.items()), list(self.files.values())
@@ -81,6 +84,15 @@ class Constraint(NamedTuple):
     is_drive: bool
 
 
+def _read(path: str, most: int) -> bytes:
+    """Enough to pass the limit, which the library then reports. One large read would reserve all of that."""
+    content = bytearray()
+    with open(path, "rb") as file:
+        while len(content) <= most and (more := file.read(min(1 << 20, most + 1 - len(content)))):
+            content += more
+    return bytes(content)
+
+
 class Draft:
     """A system that has been read, and is not compiled."""
 
@@ -88,8 +100,9 @@ class Draft:
         self.recipe, self.layout, self.watch = recipe, Layout(), Watch()
         self.handle = SystemHandle()
         self._reasons: list[str] = []
+        self._named: list[str] = []  # the model that is about to be read; any other file is a table
         self._callbacks = [self._source()]  # the library holds on to these
-        context = self.watch.context()
+        context = self.watch.context(recipe.limits)
         lib.context_set_file_source(context, self._callbacks[0], None)
         self.watch.check(lib.system_create(self.handle, context), lib.context_message(context))
         for name, formula in recipe.overrides.items():
@@ -110,14 +123,17 @@ class Draft:
         return value.value
 
     def _source(self) -> Any:
-        files, folder, reasons = self.recipe.files, self.recipe.folder, self._reasons
+        recipe, files, reasons, named = self.recipe, self.recipe.files, self._reasons, self._named
 
         def supply(_user: object, name: bytes, contents: Any, length: Any) -> int:
-            path = os.fsdecode(name)
+            path, is_table = os.fsdecode(name), not named
+            named.clear()
+            if is_table and recipe.forbid_tables:
+                reasons.append("forbid_tables=True lets the model read no file")
+                return Status.FILE
             try:
                 if path not in files:
-                    with open(os.path.join(folder, path), "rb") as file:
-                        files[path] = file.read(LONGEST_FILE + 1)
+                    files[path] = _read(os.path.join(recipe.folder, path), value_of(recipe.limits, "text"))
             except OSError as error:
                 reasons.append(error.strerror or str(error))
                 return Status.FILE
@@ -128,6 +144,7 @@ class Draft:
 
     def _add(self, kind: str, arguments: list[Any]) -> None:
         if kind == "file":
+            self._named.append(arguments[0])
             self.call(lib.system_add_file, os.fsencode(arguments[0]))
         elif kind in _TEXT_STEPS:
             self.call(_TEXT_STEPS[kind], *(encode(x) if isinstance(x, str) else x for x in arguments))

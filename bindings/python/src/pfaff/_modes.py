@@ -47,13 +47,13 @@ class Equilibrium(Named):
 class Modes(Equilibrium):
     """The linearization x' = A x + B u, y = C x + D u, in `variables` x, `inputs` u and `columns` y.
 
-    The modes are in the order of their `frequencies`, in radians to the unit of time. `damping` has their
-    ratios, and `shapes[name][i]` is the complex share of a position, a velocity or a state in mode i.
+    The modes are in the order of their `frequencies`, in radians to the unit of time. `damping_ratios` has
+    their damping, and `shapes[name][i]` is the complex share of a position, a velocity or a state in mode i.
     """
 
     eigenvalues: NDArray[np.complex128]
     frequencies: Array
-    damping: Array
+    damping_ratios: Array
     shapes: dict[str, NDArray[np.complex128]]
     variables: tuple[str, ...]
     inputs: tuple[str, ...]
@@ -69,7 +69,7 @@ class Modes(Equilibrium):
         return self.frequencies / math.tau
 
     def _cells(self) -> Mapping[str, Any]:
-        figures = {"frequency": self.frequencies, "hertz": self.hertz, "damping": self.damping}
+        figures = {"frequency": self.frequencies, "hertz": self.hertz, "damping_ratio": self.damping_ratios}
         return {"mode": np.arange(len(self.eigenvalues)), "eigenvalue": self.eigenvalues, **figures}
 
     def plot(self, *, ax: Any = None, **style: Any) -> Any:
@@ -98,7 +98,7 @@ def _spectrum(model: Model, handle: c_void_p) -> dict[str, Any]:
     return {
         "eigenvalues": _array(handle, ModalArray.EIGENVALUES).view(np.complex128),
         "frequencies": _array(handle, ModalArray.FREQUENCIES),
-        "damping": _array(handle, ModalArray.DAMPING_RATIOS),
+        "damping_ratios": _array(handle, ModalArray.DAMPING_RATIOS),
         "shapes": dict(zip(entries, shapes.T)),
         **{"variables": x, "inputs": u, "columns": y},
         **{

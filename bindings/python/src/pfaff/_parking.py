@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from ctypes import byref, c_double
 from typing import Any
 
@@ -13,13 +12,13 @@ from numpy.typing import ArrayLike
 from ._abi import Array, PictureHandle, lib
 from ._enums import PARKING_SEGMENTS, Gears, Status
 from ._errors import ArgumentError, failure
+from ._limits import Limits, check_table, checked
 from ._picture import Picture, Pictured
 from ._run import positive
 from ._table import Table
 from ._watch import Watch
 
 INTERVALS = 200
-MOST_ROWS = 10**8
 
 
 class Parking(Table, Pictured):
@@ -29,9 +28,18 @@ class Parking(Table, Pictured):
     each arc and line, with the pose at its end.
     """
 
-    _FIELDS = (*Table._FIELDS, "length", "word", "radius", "segments", "_start", "_pairs")
+    _FIELDS = (*Table._FIELDS, "length", "word", "radius", "segments", "_start", "_pairs", "_limits")
 
-    def __init__(self, start: Array, pairs: Array, length: float, radius: float, every: float) -> None:
+    length: float
+    word: str
+    radius: float
+    segments: Table
+
+    def __init__(
+        self, start: Array, pairs: Array, length: float, radius: float, every: float, limits: dict[str, int]
+    ) -> None:
+        check_table(limits, 1 + (float(np.ceil(length / every)) if every else INTERVALS), 6, "rows")
+        self._limits = limits
         self._start, self._pairs, self.length, self.radius = start, pairs, length, radius
         used = pairs[pairs[:, 1] != 0]
         turns = [
@@ -62,31 +70,33 @@ class Parking(Table, Pictured):
         part[index + 1 :] = 0
         return _sample(self._start, part, sum(np.abs(part[:, 1]).tolist()))
 
-    def _distances(self, every: float) -> Sequence[float]:
+    def _distances(self, every: float) -> Array:
         if not every:
-            return [self.length * (row / INTERVALS) for row in range(INTERVALS)]
-        if self.length / every > MOST_ROWS:
-            raise ArgumentError(f"every={every:g} would make over 1e8 rows of a path of length {self.length:g}")
-        return [float(f"{row * every:.15g}") for row in range(math.ceil(self.length / every))]  # 3 * 0.1 is 0.3
+            return self.length * (np.arange(INTERVALS) / INTERVALS)
+        count = math.ceil(self.length / every)
+        return np.fromiter(
+            (float(f"{row * every:.15g}") for row in range(count)), float, count
+        )  # 3 * 0.1 is 0.3
 
     def _samples(self, every: float) -> Array:
-        legs, distances = self.segments.values, np.array(self._distances(every))
+        legs, distances = self.segments.values, self._distances(every)
         controls = [[curvature, gear] for curvature, gear in zip(self._pairs[:, 0], legs[:, 0])] or [[0, 1]]
-        rows, begin, close = [[0, *self._start, *controls[0]]], 0.0, 1e-12 * self.length
+        rows = np.empty((len(distances) + len(legs) + 1, 6))
+        rows[0], count, begin, close = [0, *self._start, *controls[0]], 1, 0.0, 1e-12 * self.length
         for index, leg in enumerate(legs):  # a junction stands in for a sample that is close
             end = begin + leg[1]
-            within = distances[(distances > begin + close) & (distances < end - close)]
-            rows += [[t, *self.pose(t), *controls[index]] for t in within]
-            rows.append([end, *leg[2:], *controls[min(index + 1, len(legs) - 1)]])
+            for t in distances[(distances > begin + close) & (distances < end - close)]:
+                rows[count], count = [t, *self.pose(t), *controls[index]], count + 1
+            rows[count], count = [end, *leg[2:], *controls[min(index + 1, len(legs) - 1)]], count + 1
             begin = end
-        return np.array(rows, np.float64)
+        return rows[:count]
 
     def _heading(self) -> list[str]:
         return [f"Parking: {self.word or 'no move'}, of length {self.length:.9g}"]
 
     def _picture(self) -> Picture:
         handle, watch = PictureHandle(), Watch()
-        context = watch.context()
+        context = watch.context(self._limits)
         watch.check(lib.picture_create_car(handle, self.radius, context), lib.context_message(context))
         return Picture(handle, watch, self)
 
@@ -112,17 +122,19 @@ def park(
     start: ArrayLike = (0, 0, 0),
     forward_only: bool = False,
     every: float | None = None,
+    limits: Limits | None = None,
 ) -> Parking:
     """The shortest path of a car with a least turning `radius`, from the pose `start` to the pose `to`.
 
     A pose is (x, y, heading), of the middle of the rear axle. `every` is the distance between rows; by default
-    there are 200 intervals, and each junction has a row too.
+    there are 200 intervals, and each junction has a row too. `limits` is as for `load`.
     """
     first, last, radius = _pose("start", start), _pose("to", to), positive("radius", radius)
+    bounds = checked(limits)
     pairs, length, watch = np.zeros((PARKING_SEGMENTS, 2)), c_double(), Watch()
-    gears, context = Gears.FORWARD if forward_only else Gears.BOTH, watch.context()
+    gears, context = Gears.FORWARD if forward_only else Gears.BOTH, watch.context(bounds)
     status = lib.parking_find(
         first.ctypes.data, last.ctypes.data, radius, gears, pairs.ctypes.data, byref(length), context
     )
     watch.check(status, lib.context_message(context))
-    return Parking(first, pairs, length.value, radius, positive("every", every))
+    return Parking(first, pairs, length.value, radius, positive("every", every), bounds)

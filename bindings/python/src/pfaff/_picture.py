@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from ctypes import c_void_p
 from html import escape
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +14,9 @@ import numpy as np
 from ._abi import PictureHandle, encode, encode_all, lib
 from ._enums import Caption, EventKind
 from ._errors import UsageError
+from ._files import write_whole
 from ._run import run_with
+from ._stored import Answer, Stored
 from ._text import written
 from ._watch import Watch, shielded
 
@@ -22,8 +25,13 @@ if TYPE_CHECKING:
     from ._table import Table
 
 
-class Animation:
+class Animation(Answer, Stored):
     """A page that a notebook shows in a sandboxed frame. `page` is its HTML."""
+
+    _FIELDS = ("page", "height")
+
+    page: str
+    height: int
 
     def __init__(self, page: str, height: int) -> None:
         self.page, self.height = page, int(height)
@@ -73,21 +81,27 @@ class Pictured:
     def _picture(self) -> Picture:
         raise NotImplementedError
 
-    def html(self, path: str | os.PathLike[str] | None = None, *, title: str | None = None) -> str:
-        """One page that needs no network, with the motion and its plots. It is also written to any `path`."""
+    def html(
+        self, path: str | os.PathLike[str] | None = None, *, title: str | None = None, hide_model: bool = False
+    ) -> str:
+        """One page that needs no network, with the motion and its plots. It is also written to any `path`.
+
+        `hide_model` leaves out the model's text and its first comment.
+        """
         picture = self._picture()
         if title is not None:
             picture.caption(Caption.TITLE, title)
+        for caption in (Caption.TEXT, Caption.MODEL) if hide_model else ():
+            picture.caption(caption, "")
         doubts = [getattr(self, "failure", None), *getattr(self, "warnings", ())]
         if any(doubts):
             picture.caption(Caption.WARNING, "\n".join(filter(None, doubts)))
         status, (page,) = written(picture.watch, lib.picture_write, picture.handle)
         picture.check(status)
         if path is not None:
-            with open(path, "w", encoding="utf-8", newline="") as file:
-                file.write(page)
+            write_whole({Path(path): [page.encode()]})
         return page
 
-    def animate(self, *, title: str | None = None, height: int = 720) -> Animation:
+    def animate(self, *, title: str | None = None, hide_model: bool = False, height: int = 720) -> Animation:
         """The same page, for the output of a notebook's cell."""
-        return Animation(self.html(title=title), height)
+        return Animation(self.html(title=title, hide_model=hide_model), height)

@@ -190,7 +190,7 @@ def record(
         run.check(status)
     except BaseException as caught:  # also a Ctrl-C that came after the monitor's last look
         error = caught
-    result = Result.__new__(Result)
+    result = object.__new__(Result)
     warnings = [*opening.warnings, *_gather(result, run, handle, settings)]
     if settings.summary or settings.ledger or settings.sensitivity:
         lack = _conclude(result, run, settings, warnings)

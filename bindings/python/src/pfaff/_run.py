@@ -26,7 +26,7 @@ class Run:
         self.handle = IntegratorHandle()
         self.watch = watch = Watch()
         if original is None:
-            context = watch.context()
+            context = watch.context(model.recipe.limits)
             watch.check(lib.integrator_create(self.handle, model.handle, context), lib.context_message(context))
             return
         status = bare.integrator_copy(byref(self.handle), original)

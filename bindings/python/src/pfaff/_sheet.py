@@ -62,9 +62,9 @@ class Sheet:
 class FileSheet(Sheet):
     """A file as the command reads it: with any separator, and with units in the header."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, model: Model) -> None:
         self._path, self._handle, watch = path, DataHandle(), Watch()
-        self._watch, context = watch, watch.context()
+        self._watch, context = watch, watch.context(model.recipe.limits)
         encode(path)
         watch.check(lib.data_load(self._handle, os.fsencode(path), context), lib.context_message(context))
         self.title, self.headings = f"'{path}'", listed(lib.data_name, self._handle)
@@ -86,8 +86,8 @@ class FileSheet(Sheet):
         return f"{self._path}:{lib.data_line(self._handle, row)}"
 
 
-def open_sheet(data: Data, title: str) -> Sheet:
-    return FileSheet(os.fspath(data)) if isinstance(data, (str, os.PathLike)) else Sheet(data, title)
+def open_sheet(data: Data, title: str, model: Model) -> Sheet:
+    return FileSheet(os.fspath(data), model) if isinstance(data, (str, os.PathLike)) else Sheet(data, title)
 
 
 def match(sheet: Sheet, model: Model, *quantities: Quantity) -> dict[int, str]:
@@ -132,9 +132,9 @@ def _changes(sheet: Sheet, times: Array, values: Array) -> tuple[Array, Array]:
     return times[is_new], values[is_new]
 
 
-def read_logs(data: Data, model: Model) -> tuple[Logs, list[str]]:
+def read_logs(data: Data, model: Model, is_data_too: bool) -> tuple[Logs, list[str]]:
     """The log of each input, and the doubts about them."""
-    sheet = open_sheet(data, "the inputs")
+    sheet = open_sheet(data, "the inputs", model)
     if not model.names[Quantity.INPUTS]:
         raise ArgumentError(
             f"the model has no input for {sheet.title} to set; declare one, as in 'input u = 0'"
@@ -155,6 +155,6 @@ def read_logs(data: Data, model: Model) -> tuple[Logs, list[str]]:
             first = f"the first value of '{name}' in {sheet.title} is at t = {changes[0]:.10g}"
             doubts.append(f"{first}; until then the model's own holds")
     ignored = [f"'{each}'" for i, each in enumerate(sheet.headings) if i != clock and i not in names]
-    if ignored:
+    if ignored and not is_data_too:
         doubts.append(f"columns of {sheet.title} that name no input are ignored: {some_of(ignored)}")
     return logs, doubts

@@ -7,13 +7,29 @@ class raises FORMAT, and converts the older ones in `_restore`.
 from __future__ import annotations
 
 import dataclasses
-from typing import Any, ClassVar, cast
+import sys
+from typing import Any, ClassVar, TypeVar, cast
 
 from ._errors import FileError
 
 FORMAT = 1
 
 _CLASSES: dict[str, type[Stored]] = {}
+
+
+Made = TypeVar("Made", bound="Answer")
+
+
+class Answer:
+    """Only the package makes these, so that the arguments of their constructors can change."""
+
+    __slots__ = ()
+    _SOURCE: ClassVar[str] = "the calls that return it"
+
+    def __new__(cls: type[Made], *arguments: Any, **keywords: Any) -> Made:
+        if not sys._getframe(1).f_globals.get("__name__", "").startswith("pfaff."):
+            raise TypeError(f"pfaff.{cls.__name__} has no public constructor; it comes from {cls._SOURCE}")
+        return object.__new__(cls)
 
 
 class Stored:

@@ -170,7 +170,8 @@ def _doubts_about_columns(sheet: Sheet, case: Case, taken: Mapping[int, str]) ->
 
 
 def _measurements(data: Data, case: Case, doubts: list[str]) -> tuple[Array, dict[str, Array]]:
-    sheet, model = open_sheet(data, "the data"), case.system._model
+    model = case.system._model
+    sheet = open_sheet(data, "the data", model)
     clock = sheet.time_column()
     if clock is None:
         raise ArgumentError(f"there is no column named 't' (a small letter) or 'time' in {sheet.title}")

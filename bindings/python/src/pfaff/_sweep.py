@@ -159,7 +159,7 @@ class Campaign:
 
     def _run_on(self, executor: Executor, in_flight: int, report: Report) -> None:
         recipe, is_dropped = self._plan.case.system._recipe, threading.Event()
-        key = uuid.uuid4().hex if recipe.has_callables() else recipe.digest()
+        key = uuid.uuid4().hex if recipe.has_callables() else f"{recipe.digest()} {recipe.limits}"
         tasks = (
             Task(self._plan, key, first, self._members.values(first, self._last(first)), is_dropped)
             for first in self._missing()

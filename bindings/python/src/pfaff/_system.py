@@ -20,6 +20,7 @@ from ._display import counted
 from ._enums import Quantity
 from ._errors import ArgumentError, some_of, warn
 from ._integrator import Integrator
+from ._limits import Limits, checked
 from ._members import Members
 from ._model import Draft, Model, Recipe, Step, Values, formula_of
 from ._modes import Equilibrium, Modes, linearize
@@ -52,6 +53,8 @@ class System(Report):
     Those that integrate also take the command's options, which `run` lists.
     """
 
+    _SOURCE = "pfaff.load, pfaff.parse, pfaff.from_sympy or a pfaff.Builder"
+
     coordinates: Names = _names(Quantity.POSITIONS, "The names of the coordinates.")
     states: Names = _names(Quantity.STATES, "The names of the first-order variables.")
     inputs: Names = _names(Quantity.INPUTS, "The names of the inputs.")
@@ -62,8 +65,6 @@ class System(Report):
     columns: Names = _names(Quantity.COLUMNS, "The names of a result's columns.")
 
     def __init__(self, recipe: Recipe) -> None:
-        if not isinstance(recipe, Recipe):
-            raise TypeError("a System comes from pfaff.load, pfaff.parse, pfaff.from_sympy or a pfaff.Builder")
         self._adopt(recipe._asdict())
         self._compiled: Model | None = Model(self._recipe)
 
@@ -97,7 +98,7 @@ class System(Report):
         """The statements that it was made from. Values that were `set`, and functions, are not among them."""
         files = self._recipe.files
         steps = (step for step in self._recipe.steps if step[0] in ("file", "text"))
-        return "\n".join(files[given].decode("utf-8-sig") if kind == "file" else given for kind, given in steps)
+        return "\n".join(_decoded(files[given]) if kind == "file" else given for kind, given in steps)
 
     @property
     def parameters(self) -> dict[str, float]:
@@ -239,7 +240,7 @@ class System(Report):
         data: a CSV file, a dict or a DataFrame, with `t` and columns that are named like results.
         vary: the unknowns, as names, or as a dict of bounds `(low, high)`; None is no bound.
         """
-        return _study.fit(Case(self, options, MotionOptions), data, vary)
+        return _study.fit(Case(self, options, MotionOptions, data=data), data, vary)
 
     def solve(
         self,
@@ -326,6 +327,20 @@ class System(Report):
         return {"kind": list(shown), "names": list(shown.values())}
 
 
+def _decoded(content: bytes) -> str:
+    """As the library reads a model. Wide forms show by their marks or their zeros."""
+    for form in "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be":
+        if (
+            "\0" < (first := content[: 4 if "32" in form else 2].decode(form, "replace")) < "\x7f"
+            or first == "\ufeff"
+        ):
+            return content.decode(form, "replace").removeprefix("\ufeff")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return content.decode("cp1252", "replace")
+
+
 def _listed(given: str | Sequence[str | None] | None) -> list[str | None]:
     return [] if given is None else [given] if isinstance(given, str) else list(given)
 
@@ -335,12 +350,14 @@ def _simulate(case: Case, until: float | None, every: float | None, progress: Pr
     return record(case.system, run, case.settings, opening, case.values, until, every, progress)
 
 
-def compile_steps(steps: Sequence[Step], values: Values | None) -> System:
+def compile_steps(
+    steps: Sequence[Step], values: Values | None, limits: Limits | None, forbid_tables: bool
+) -> System:
     try:
         folder = os.getcwd()
     except FileNotFoundError:  # it has been deleted, which only relative paths need mind
         folder = ""
-    return System(Recipe(tuple(steps), {}, {}, folder).changed(values))
+    return System(Recipe(tuple(steps), {}, {}, folder, checked(limits), bool(forbid_tables)).changed(values))
 
 
 def file_step(path: str | os.PathLike[str]) -> Step:
@@ -351,11 +368,25 @@ def file_step(path: str | os.PathLike[str]) -> Step:
     return "file", name
 
 
-def load(path: str | os.PathLike[str], *, set: Values | None = None) -> System:
-    """Reads and compiles a model file. `set` replaces the values of consts, params and inputs."""
-    return compile_steps([file_step(path)], set)
+def load(
+    path: str | os.PathLike[str],
+    *,
+    set: Values | None = None,
+    limits: Limits | None = None,
+    forbid_tables: bool = False,
+) -> System:
+    """Reads and compiles a model file.
+
+    set: replaces the values of consts, params and inputs.
+    limits: other bounds on the model and on all that is asked of it, as in `limits={"rows": 1e9}`. Their names
+        are text, nesting, range, graph, work, memory, events and rows.
+    forbid_tables: lets the model read no file.
+    """
+    return compile_steps([file_step(path)], set, limits, forbid_tables)
 
 
-def parse(text: str, *, set: Values | None = None) -> System:
-    """Compiles a model that is given as text. `set` is as for `load`."""
-    return compile_steps([("text", text)], set)
+def parse(
+    text: str, *, set: Values | None = None, limits: Limits | None = None, forbid_tables: bool = False
+) -> System:
+    """Compiles a model that is given as text. The keywords are as for `load`."""
+    return compile_steps([("text", text)], set, limits, forbid_tables)

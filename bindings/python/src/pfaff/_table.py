@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-import csv
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ._abi import Array
+from ._csv import lines_of
 from ._display import MOST_ROWS, as_html, as_text, counted, grid_of
 from ._errors import optional, unknown
-from ._stored import Stored
+from ._files import write_whole
+from ._stored import Answer, Stored
 
 
-class Report(Stored):
+class Report(Answer, Stored):
     """Some lines, a table and remarks."""
 
     _MOST_ROWS: ClassVar[int] = 60
@@ -95,6 +97,8 @@ class Table(Report):
     _MOST_ROWS = MOST_ROWS
     _HAS_LABELS = False
 
+    values: Array
+
     def __init__(self, names: Iterable[str], values: Array, **words: Sequence[str] | NDArray[Any]) -> None:
         self._index = {name: index for index, name in enumerate(names)}
         self.values = values
@@ -149,13 +153,8 @@ class Table(Report):
         return self.columns[0], list(self._index)[1:]
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
-        """Writes a header and the rows, with numbers that read back exactly."""
-        cells = self._cells()
-        with open(path, "w", encoding="utf-8", newline="") as file:
-            writer = csv.writer(file, lineterminator="\n")
-            writer.writerow(cells)
-            for first in range(0, len(self), 4096):
-                writer.writerows(zip(*(column[first : first + 4096].tolist() for column in cells.values())))
+        """Writes a header and the rows as the command does. An older file stays until the new one is whole."""
+        write_whole({Path(path): lines_of(self._cells(), len(self))})
 
     def plot(self, *names: str, x: str | None = None, ax: Any = None, **style: Any) -> Any:
         """Draws columns against `x` with Matplotlib, and returns the axes. Other keywords go to `Axes.plot`."""

@@ -16,7 +16,7 @@ from ._errors import ArgumentError
 from ._files import write_whole
 from ._model import Model
 from ._run import Run
-from ._stored import Stored
+from ._stored import Answer, Stored
 from ._watch import Watch, guarded, shielded
 
 TextCallback = ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p, c_size_t)
@@ -37,7 +37,7 @@ def written(
 
 
 @dataclass(frozen=True, repr=False)
-class Equations(Stored):
+class Equations(Answer, Stored):
     """Lagrange's equations with their multipliers, and the constraints. A notebook typesets them."""
 
     text: str
@@ -52,7 +52,7 @@ class Equations(Stored):
 
 def equations(model: Model) -> Equations:
     watch, texts = Watch(), []
-    context = watch.context()
+    context = watch.context(model.recipe.limits)
     for notation in Notation:
         status, text = written(watch, lib.system_write_equations, model.handle, notation, last=[context])
         watch.check(status, lib.context_message(context))
@@ -61,7 +61,7 @@ def equations(model: Model) -> Equations:
 
 
 @dataclass(frozen=True, repr=False)
-class Export(Stored):
+class Export(Answer, Stored):
     """A model as C99: the texts of `name`.h and `name`.c."""
 
     name: str
@@ -82,5 +82,5 @@ def export(run: Run, name: str, path: str | os.PathLike[str] | None, prefix: str
     status, (header, source) = written(run.watch, lib.integrator_export, run.handle, *names, texts=2)
     run.check(status)
     if stem is not None:
-        write_whole({Path(stem + ".h"): header.encode(), Path(stem + ".c"): source.encode()})
+        write_whole({Path(stem + ".h"): [header.encode()], Path(stem + ".c"): [source.encode()]})
     return Export(name, header, source)

@@ -14,7 +14,7 @@ import importlib
 import signal
 import threading
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from operator import attrgetter
 from types import FrameType
@@ -23,6 +23,7 @@ from typing import Any, cast
 from ._abi import ContextHandle, ThrottleHandle, decode, lib
 from ._enums import Status
 from ._errors import failure
+from ._limits import NUMBERS
 
 SECONDS_BETWEEN_LOOKS = 0.05
 CANCELLED = int(Status.CANCELLED)
@@ -115,10 +116,12 @@ class Watch:
             self.error = None
         return error
 
-    def context(self) -> ctypes.c_void_p:
+    def context(self, limits: Mapping[str, int]) -> ctypes.c_void_p:
         context = ContextHandle()
         self.check(lib.context_create(context))
         lib.context_set_monitor(context, lib.throttle_monitor, self.post.throttle)
+        for name, value in limits.items():
+            self.check(lib.context_set_limit(context, NUMBERS[name], value), lib.context_message(context))
         return context
 
     def check(self, status: int, message: bytes | None = None) -> None:

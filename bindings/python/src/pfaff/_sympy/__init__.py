@@ -25,6 +25,8 @@ def from_sympy(
     guess: Mapping[Any, Any] | None = None,
     outputs: Mapping[str, Any] | None = None,
     statements: str = "",
+    limits: Mapping[str, float] | None = None,
+    forbid_tables: bool = False,
 ) -> System:
     """Make a system from a Lagrangian and its coordinates, or from a ``LagrangesMethod``.
 
@@ -47,6 +49,8 @@ def from_sympy(
         guess: Initial values that may move to satisfy the constraints. Whatever is not given is a guess of 0.
         outputs: Further columns, by name.
         statements: Lines in the model language to add at the end, such as events.
+        limits: As for ``load``.
+        forbid_tables: As for ``load``.
 
     Raises:
         ArgumentError: A symbol has no value, or something has no counterpart in the model language.
@@ -63,4 +67,4 @@ def from_sympy(
     model.add_initial("start", start or {})
     model.add_initial("guess", guess or {})
     model.add_outputs()
-    return parse(model.text() + statements)
+    return parse(model.text() + statements, limits=limits, forbid_tables=forbid_tables)
