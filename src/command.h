@@ -70,6 +70,8 @@ int open_simulation(simulation *s, const arguments *a);
 void close_simulation(simulation *s);
 
 /* inputs.c */
+/* As pfaff_data_find, but in a header that is all in capitals the case of a single letter does not matter. */
+pfaff_status find_column(pfaff_data *data, const pfaff_system *system, const char *name, size_t *column);
 /* Has a run that has not started replay a log. */
 int replay_inputs(simulation *s, const arguments *a);
 

@@ -32,7 +32,7 @@ static int take_column(measurements *m, const inquiry *q, const char *name)
 {
     size_t column = 0, index;
     pfaff_quantity quantity;
-    pfaff_status status = pfaff_data_find(m->file, name, &column);
+    pfaff_status status = find_column(m->file, q->simulation.system, name, &column);
     if (status != PFAFF_OK)
         return status == PFAFF_E_ARGUMENT ? 0 : refuse_file(m, status);
     const char *header = pfaff_data_name(m->file, column);
@@ -53,11 +53,11 @@ static int take_column(measurements *m, const inquiry *q, const char *name)
     return 0;
 }
 
-static int take_times(measurements *m)
+static int take_times(measurements *m, const inquiry *q)
 {
     size_t column = 0;
-    const char *name = pfaff_data_find(m->file, "t", &column) == PFAFF_OK ? "t" : "time";
-    if (pfaff_data_find(m->file, name, &column) != PFAFF_OK)
+    const char *name = find_column(m->file, q->simulation.system, "t", &column) == PFAFF_OK ? "t" : "time";
+    if (find_column(m->file, q->simulation.system, name, &column) != PFAFF_OK)
         return complain(EXIT_BAD_INPUT, "'%s' needs one column named 't' (a small letter) or 'time'", m->path);
     pfaff_status status = pfaff_data_get(m->file, column, m->times, m->rows);
     if (status != PFAFF_OK)
@@ -86,7 +86,7 @@ static void warn_of_other_columns(measurements *m, const inquiry *q)
     for (size_t i = 0; i < pfaff_system_count(q->simulation.system, PFAFF_INPUTS); i++) {
         const char *name = pfaff_system_name(q->simulation.system, PFAFF_INPUTS, i);
         size_t column;
-        if (pfaff_data_find(m->file, name, &column) != PFAFF_OK)
+        if (find_column(m->file, q->simulation.system, name, &column) != PFAFF_OK)
             continue;
         m->is_taken[column] = true;
         if (!q->a->value[OPTION_INPUTS])
@@ -115,7 +115,7 @@ static int read_measurements(measurements *m, const inquiry *q)
     m->is_taken = calloc(columns, sizeof *m->is_taken);
     if (!m->times || !m->values || !m->names || !m->is_taken)
         return complain(EXIT_RUN_FAILED, "out of memory");
-    refusal = take_times(m);
+    refusal = take_times(m, q);
     for (size_t k = 0; k < sizeof results / sizeof *results; k++) {
         for (size_t i = 0; i < pfaff_system_count(q->simulation.system, results[k]) && !refusal; i++)
             refusal = take_column(m, q, pfaff_system_name(q->simulation.system, results[k], i));

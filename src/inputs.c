@@ -29,9 +29,28 @@ static bool is_input(const input_log *log, const char *name)
     return false;
 }
 
+pfaff_status find_column(pfaff_data *data, const pfaff_system *system, const char *name, size_t *column)
+{
+    pfaff_status status = pfaff_data_find(data, name, column);
+    if (status != PFAFF_E_ARGUMENT || !islower((unsigned char)name[0]) || name[1])
+        return status;
+    for (size_t i = 0; i < pfaff_data_columns(data); i++) {
+        for (const char *c = pfaff_data_name(data, i); *c && *c != '(' && *c != '['; c++) {
+            if (islower((unsigned char)*c))
+                return status;
+        }
+    }
+    char capital[] = {(char)toupper((unsigned char)name[0]), 0};
+    pfaff_quantity quantity;
+    size_t index;
+    return pfaff_system_find(system, capital, &quantity, &index) == PFAFF_OK
+               ? status
+               : pfaff_data_find(data, capital, column);
+}
+
 static int read_times(input_log *log)
 {
-    pfaff_status status = pfaff_data_find(log->data, "t", &log->time_column);
+    pfaff_status status = find_column(log->data, log->s->system, "t", &log->time_column);
     if (status == PFAFF_E_ARGUMENT)
         status = pfaff_data_find(log->data, "time", &log->time_column);
     if (status == PFAFF_E_FILE || pfaff_data_get(log->data, log->time_column, log->time, log->rows) != PFAFF_OK)
@@ -95,22 +114,6 @@ static void warn_of_ignored(const input_log *log)
              count > MOST ? " and more" : "");
 }
 
-/* The case of a single letter matters, unless the whole header is in capitals. */
-static pfaff_status find_input(const input_log *log, const char *input, size_t *column)
-{
-    pfaff_status status = pfaff_data_find(log->data, input, column);
-    if (status != PFAFF_E_ARGUMENT || !islower((unsigned char)input[0]) || input[1])
-        return status;
-    for (size_t i = 0; i < pfaff_data_columns(log->data); i++) {
-        for (const char *c = pfaff_data_name(log->data, i); *c && *c != '(' && *c != '['; c++) {
-            if (islower((unsigned char)*c))
-                return status;
-        }
-    }
-    char capital[] = {(char)toupper((unsigned char)input[0]), 0};
-    return is_input(log, capital) ? status : pfaff_data_find(log->data, capital, column);
-}
-
 static int replay_columns(input_log *log)
 {
     size_t matched = 0, count = pfaff_system_count(log->s->system, PFAFF_INPUTS);
@@ -119,7 +122,7 @@ static int replay_columns(input_log *log)
                         "the model has no input for '%s' to set; declare one, as in 'input u = 0'", log->path);
     for (size_t i = 0, column; i < count; i++) {
         const char *input = pfaff_system_name(log->s->system, PFAFF_INPUTS, i);
-        pfaff_status status = find_input(log, input, &column);
+        pfaff_status status = find_column(log->data, log->s->system, input, &column);
         if (status == PFAFF_E_FILE)
             return refuse(log);
         const char *heading = status == PFAFF_OK ? pfaff_data_name(log->data, column) : NULL;

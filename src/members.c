@@ -19,7 +19,7 @@ static int match_columns(roster *r, const pfaff_system *system)
     for (size_t k = 0; k < sizeof kinds / sizeof *kinds; k++) {
         for (size_t i = 0, column; i < pfaff_system_count(system, kinds[k]); i++) {
             const char *name = pfaff_system_name(system, kinds[k], i);
-            pfaff_status status = pfaff_data_find(r->data, name, &column);
+            pfaff_status status = find_column(r->data, system, name, &column);
             if (status == PFAFF_E_FILE)
                 return complain(EXIT_BAD_INPUT, "%s", pfaff_data_message(r->data));
             if (status == PFAFF_OK &&

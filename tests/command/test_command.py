@@ -74,9 +74,12 @@ class Command(Case):
 
     def test_a_watched_constraint_warns_and_gives_the_friction_needed(self):
         text = (EXAMPLES / "cylinder.pfaff").read_text().replace("lambda(ground)", "lambda(ground), watch")
-        done = execute(self.program, "run", self.model(text), "--set", "slope=45deg")
+        done = execute(
+            self.program, "run", self.model(text), "--set", "slope=45deg", "-o", "/dev/null", "--events", "-"
+        )
         self.assertEqual(done.returncode, 0)
-        self.assertIn("at t = 0, 'rolling' would slip", done.stderr)
+        self.assertIn("warning: at t = 0, 'rolling' would slip", done.stderr)
+        self.assertIn("\nwould_slip,rolling,0,", done.stdout)
         self.assertIn("needed a friction coefficient of 0.333333", done.stderr)
 
     def test_time_stepping_and_events_refuse_bad_options(self):
@@ -120,10 +123,10 @@ class Command(Case):
 
     def test_a_run_tells_of_redundancy_stiffness_and_singular_positions(self):
         notes = {
-            "bricard": "only 4 of the 5 constraint rows",
+            "bricard": "warning: only 4 of the 5 constraint rows",
             "flyball_governor": "and radau took",
             "flyball_governor --method rk8": "'--method radau' may be faster",
-            "double_four_bar": "kept its branch",
+            "double_four_bar": "warning: the motion kept its branch",
         }
         for words, note in notes.items():
             model, *options = words.split()

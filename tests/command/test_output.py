@@ -182,7 +182,8 @@ class Files(Outputs):
     def test_a_name_that_is_not_utf_8_stays_text(self):
         name = os.fsdecode(b'=\xff"\x01<zz>\xed\xa0\x80')
         (self.scratch / (name + "u")).write_text("t,left_torque\n1,1\n")
-        line = f"run robot.pfaff --until 0.1 --inputs {shlex.quote(name)}u --summary --json --html page"
+        (self.scratch / "robot.pfaff").rename(self.scratch / name)
+        line = f"run {shlex.quote(name)} --until 0.1 --inputs {shlex.quote(name)}u --summary --json --html page"
         with open(self.scratch / "json", "w") as file:
             self.pfaff(line, 0, stdout=file, errors="replace")
         warnings = json.loads((self.scratch / "json").read_text(encoding="utf-8"))["warnings"]

@@ -10,7 +10,7 @@ import threading
 import numpy as np
 import pfaff
 import pytest
-from support import SPRING, command, unsealed
+from support import SPRING, assert_same_rows, command, report, unsealed
 
 
 def test_text_stays_text_and_numbers_stay_numbers(tmp_path):
@@ -35,6 +35,21 @@ def test_what_is_written_reads_back(tmp_path):
         fit = system.fit(path, "k", inputs=path)
     np.testing.assert_array_equal(fit.curves["measured(q[1,2])"], result["q[1,2]"])
     assert fit["k"] == pytest.approx(5) and len(fit.warnings) == 1
+
+
+def test_a_header_in_capitals_serves_both_python_and_the_command(tmp_path):
+    (model := tmp_path / "m").write_text(SPRING)
+    (data := tmp_path / "data").write_text(
+        "X,T,U\n" + "".join(f"{math.cos(3 * t)},{t},0\n" for t in (0, 0.2, 0.4))
+    )
+    (members := tmp_path / "members").write_text("K,U\n9,0\n")
+    assert pfaff.load(model).fit(data, "k", inputs=data)["k"] == pytest.approx(9)
+    assert report("fit", model, "--data", data, "--inputs", data, "--vary", "k")["values"][
+        "k"
+    ] == pytest.approx(9)
+    sweep = pfaff.load(model).sweep(members=members)
+    assert sweep["x"] == pytest.approx([math.cos(3)])
+    assert_same_rows(sweep, command("sweep", model, "--members", members), 1e-9)
 
 
 def test_columns_of_words_give_way_as_in_the_command(tmp_path):

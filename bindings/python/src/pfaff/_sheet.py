@@ -54,8 +54,11 @@ class Sheet:
     def place(self, row: int) -> str:
         return f"{self.title}, row {row}"
 
-    def time_column(self) -> int | None:
-        column = self.find("t")
+    def column_of(self, name: str, model: Model) -> int | None:
+        return self.find(name)
+
+    def time_column(self, model: Model) -> int | None:
+        column = self.column_of("t", model)
         return self.find("time") if column is None else column
 
 
@@ -76,6 +79,14 @@ class FileSheet(Sheet):
             raise FileError(decode(lib.data_message(self._handle)))
         return None if status else column.value
 
+    def column_of(self, name: str, model: Model) -> int | None:
+        """The case of a single letter matters, unless the whole header is in capitals."""
+        column = self.find(name)
+        if column is not None or len(name) > 1 or not name.isascii() or model.find(name.upper()):
+            return column
+        stems = "".join(heading.replace("[", "(").partition("(")[0] for heading in self.headings)
+        return self.find(name.upper()) if stems.isupper() else None
+
     def numbers(self, column: int) -> Array:
         values = np.empty(lib.data_rows(self._handle))
         status = lib.data_get(self._handle, column, values.ctypes.data, values.size)
@@ -94,21 +105,10 @@ def match(sheet: Sheet, model: Model, *quantities: Quantity) -> dict[int, str]:
     """The model's name for each column that has one. A heading that is itself a name goes to no other."""
     names: dict[int, str] = {}
     for name in (name for quantity in quantities for name in model.names[quantity]):
-        column = sheet.find(name)
+        column = sheet.column_of(name, model)
         if column is not None and (sheet.headings[column] == name or not model.find(sheet.headings[column])):
             names.setdefault(column, name)
     return dict(sorted(names.items()))
-
-
-def _match_inputs(sheet: Sheet, model: Model) -> dict[int, str]:
-    """The case of a single letter matters, unless the whole header is in capitals."""
-    names, inputs = match(sheet, model, Quantity.INPUTS), model.names[Quantity.INPUTS]
-    stems = "".join(heading.replace("[", "(").partition("(")[0] for heading in sheet.headings)
-    for name in inputs if stems.isupper() else ():
-        column = sheet.find(name.upper()) if len(name) == 1 and name.upper() not in inputs else None
-        if column is not None:
-            names.setdefault(column, name)
-    return names
 
 
 def _rising_times(sheet: Sheet, column: int) -> Array:
@@ -139,11 +139,11 @@ def read_logs(data: Data, model: Model, is_data_too: bool) -> tuple[Logs, list[s
         raise ArgumentError(
             f"the model has no input for {sheet.title} to set; declare one, as in 'input u = 0'"
         )
-    names, clock = _match_inputs(sheet, model), sheet.time_column() or 0
+    names, clock = match(sheet, model, Quantity.INPUTS), sheet.time_column(model) or 0
     if not names:
         inputs = some_of(model.names[Quantity.INPUTS])
         raise ArgumentError(f"no column of {sheet.title} is named like an input of the model: {inputs}")
-    if clock in names or (sheet.time_column() is None and not isinstance(sheet, FileSheet)):
+    if clock in names or (sheet.time_column(model) is None and not isinstance(sheet, FileSheet)):
         raise ArgumentError(f"there is no column of times in {sheet.title}; add one named 't'")
     times = _rising_times(sheet, clock)
     logs = {name: _changes(sheet, times, sheet.numbers(column)) for column, name in names.items()}

@@ -172,7 +172,7 @@ def _doubts_about_columns(sheet: Sheet, case: Case, taken: Mapping[int, str]) ->
 def _measurements(data: Data, case: Case, doubts: list[str]) -> tuple[Array, dict[str, Array]]:
     model = case.system._model
     sheet = open_sheet(data, "the data", model)
-    clock = sheet.time_column()
+    clock = sheet.time_column(model)
     if clock is None:
         raise ArgumentError(f"there is no column named 't' (a small letter) or 'time' in {sheet.title}")
     times = _times(sheet, clock, doubts)
@@ -184,7 +184,8 @@ def _measurements(data: Data, case: Case, doubts: list[str]) -> tuple[Array, dic
         raise ArgumentError(
             f"no column of {sheet.title} is named like a result of the model, such as '{example}'"
         )
-    doubts += _doubts_about_columns(sheet, case, {clock: "time" if sheet.find("t") is None else "t", **taken})
+    clock_name = "time" if sheet.column_of("t", model) is None else "t"
+    doubts += _doubts_about_columns(sheet, case, {clock: clock_name, **taken})
     return times, {name: columns[column] for column, name in taken.items()}
 
 
