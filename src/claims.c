@@ -31,8 +31,9 @@ static int standard_stream_at(const struct stat *file)
 /* A file that is new is made on trial, until settle_claims(). */
 static bool open_claim(output *out)
 {
-    out->is_new = out->path && stat(out->path, &out->file) != 0;
-    out->descriptor = !out->path ? STDOUT_FILENO : out->is_new ? -1 : standard_stream_at(&out->file);
+    bool is_there = out->path && stat(out->path, &out->file) == 0;
+    out->is_new = out->path && !is_there && errno == ENOENT;
+    out->descriptor = !out->path ? STDOUT_FILENO : is_there ? standard_stream_at(&out->file) : -1;
     out->is_standard = out->descriptor >= 0;
     if (out->path && !out->is_standard)
         out->descriptor = open(out->path, O_WRONLY | O_NOCTTY | (out->is_new ? O_CREAT : 0), 0666);
