@@ -3,14 +3,18 @@
 #include <math.h>
 #include <string.h>
 
+/* Those that a saved state has go on. */
 int open_accounts(const simulation *s, const arguments *a)
 {
     if (!a->value[OPTION_LEDGER] && !a->value[OPTION_SUMMARY])
         return 0;
-    pfaff_status status = pfaff_integrator_set_ledger(s->run, a->value[OPTION_LEDGER] != NULL);
-    if (status == PFAFF_OK)
-        status = pfaff_integrator_set_summary(s->run, a->value[OPTION_SUMMARY] != NULL);
-    if (status == PFAFF_OK) /* again, since the start may hold an impact */
+    pfaff_status status = PFAFF_OK;
+    if (a->value[OPTION_LEDGER] && pfaff_integrator_setting(s->run, PFAFF_SETTING_LEDGER) == 0)
+        status = pfaff_integrator_set_ledger(s->run, 1);
+    if (status == PFAFF_OK && a->value[OPTION_SUMMARY] &&
+        pfaff_integrator_setting(s->run, PFAFF_SETTING_SUMMARY) == 0)
+        status = pfaff_integrator_set_summary(s->run, 1);
+    if (status == PFAFF_OK && !a->value[OPTION_RESUME]) /* again, since the start may hold an impact */
         status = pfaff_integrator_start(s->run);
     return status == PFAFF_OK ? 0 : fail(status, "%s", pfaff_integrator_message(s->run));
 }

@@ -84,6 +84,7 @@ static const char *contents_of(option which)
     return which == OPTION_OUTPUT   ? "results"
            : which == OPTION_EVENTS ? "events"
            : which == OPTION_HTML   ? "page"
+           : which == OPTION_SAVE   ? "state"
                                     : "file";
 }
 

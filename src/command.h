@@ -78,6 +78,12 @@ int replay_inputs(simulation *s, const arguments *a);
 /* members.c */
 int list_members(const simulation *s, pfaff_ensemble *ensemble, const char *path);
 
+/* resume.c */
+/* Puts the saved run in the place of a new one. */
+int resume_run(simulation *s, const arguments *a);
+/* If that is asked for. */
+int save_run(const simulation *s);
+
 /* redundancy.c */
 bool is_redundant(const pfaff_integrator *run);
 /* As pfaff_integrator_get_redundancy, with the number of groups. The caller frees the result. */

@@ -68,7 +68,7 @@ static pfaff_status note_events(void *user, pfaff_integrator *run)
     return log_events(&r->log, run);
 }
 
-static void write_notes(const simulation *s)
+static void note_assembly(const simulation *s)
 {
     double moved = pfaff_integrator_statistic(s->run, PFAFF_STAT_POSITIONS_MOVED), largest = 0;
     for (size_t i = 0; i < pfaff_system_count(s->system, PFAFF_POSITIONS); i++) {
@@ -78,7 +78,6 @@ static void write_notes(const simulation *s)
     }
     if (moved > 1e-12 * largest)
         complain(0, "note: assembly moved the guessed positions by %.3g", moved);
-    warn_of_redundancy(s, "");
 }
 
 static void note_stiffness(const simulation *s)
@@ -184,6 +183,7 @@ static int conclude(report *r, const arguments *a, pfaff_status status)
     write_closing_notes(r->s);
     int failure = unwritten && !a->value[OPTION_SUMMARY] ? 0 : write_accounts(r, a);
     failure |= finish_page(&r->page, message);
+    failure |= save_run(r->s);
     if (status == PFAFF_E_CANCELLED ? interrupted()
                                     : status < PFAFF_OK && !(unwritten && status == PFAFF_E_FILE))
         complain(0, "%s", message);
@@ -196,7 +196,14 @@ static int simulate(const simulation *s, derivatives *d, const arguments *a, dou
     int refusal = find_end_time(s, a, &until);
     if (refusal)
         return refusal;
-    write_notes(s);
+    double now = pfaff_integrator_time(s->run);
+    if (a->value[OPTION_RESUME] && (until < now || (until == now && !a->value[OPTION_UNTIL])))
+        return complain(EXIT_BAD_INPUT,
+                        "the state is at t = %g, and the end time is %g; give a later one with --until", now,
+                        until);
+    if (!a->value[OPTION_RESUME])
+        note_assembly(s);
+    warn_of_redundancy(s, "");
     report r = {.s = s,
                 .out = output_of(OPTION_OUTPUT),
                 .derivatives = d,

@@ -4,6 +4,23 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Derivatives are carried along from the start, so a saved state must have them. */
+static int check_saved(const derivatives *d)
+{
+    for (size_t j = 0; j < d->by.count; j++) {
+        const char *kept = pfaff_integrator_sensitivity_name(d->s->run, j);
+        pfaff_quantity quantity;
+        size_t index;
+        if (!kept || pfaff_system_find(d->s->system, d->by.at[j], &quantity, &index) != PFAFF_OK ||
+            strcmp(pfaff_system_name(d->s->system, quantity, index), kept) != 0)
+            return complain(EXIT_BAD_INPUT,
+                            "--sensitivity: the state has no derivatives by '%s' in that place; "
+                            "give the names that it was saved with, in their order",
+                            d->by.at[j]);
+    }
+    return 0;
+}
+
 int open_derivatives(derivatives *d, const simulation *s, const arguments *a)
 {
     *d = (derivatives){.s = s};
@@ -21,6 +38,8 @@ int open_derivatives(derivatives *d, const simulation *s, const arguments *a)
     }
     if (!(d->values = calloc(pfaff_system_count(s->system, PFAFF_COLUMNS), sizeof *d->values)))
         return complain(EXIT_RUN_FAILED, "out of memory");
+    if (a->value[OPTION_RESUME])
+        return check_saved(d);
     pfaff_status status =
         pfaff_integrator_set_sensitivities(s->run, (const char *const *)d->by.at, d->by.count);
     if (status == PFAFF_OK)

@@ -77,22 +77,34 @@ int build_system(simulation *s, const arguments *a)
     return refusal ? refusal : compile_system(s, a);
 }
 
+/* What an option does not say stays as the run has it: the default, or as it was saved. */
+static double number_for(const simulation *s, const arguments *a, option which, pfaff_setting setting)
+{
+    return a->value[which] ? s->number[which] : pfaff_integrator_setting(s->run, setting);
+}
+
+static int choice_for(const simulation *s, const arguments *a, option which, pfaff_setting setting)
+{
+    return choose(a, which, (int)pfaff_integrator_setting(s->run, setting));
+}
+
 static int configure(simulation *s, const arguments *a)
 {
     bool gains = a->value[OPTION_ALPHA] || a->value[OPTION_BETA];
-    int method = choose(a, OPTION_METHOD, PFAFF_METHOD_AUTO);
-    int engine = choose(a, OPTION_ENGINE, PFAFF_ENGINE_NATIVE);
-    int way = choose(a, OPTION_STABILIZE, PFAFF_STABILIZE_AUTO);
+    int method = choice_for(s, a, OPTION_METHOD, PFAFF_SETTING_METHOD);
+    int engine = choice_for(s, a, OPTION_ENGINE, PFAFF_SETTING_ENGINE);
+    int way = choice_for(s, a, OPTION_STABILIZE, PFAFF_SETTING_STABILIZATION);
     if (method < 0 || engine < 0 || way < 0)
         return EXIT_BAD_INPUT;
     s->is_moreau = method == PFAFF_METHOD_MOREAU;
     bool is_rattle = method == PFAFF_METHOD_RATTLE;
-    if ((method == PFAFF_METHOD_RK4 || s->is_moreau || is_rattle) && !a->value[OPTION_STEP])
+    double step = number_for(s, a, OPTION_STEP, PFAFF_SETTING_STEP),
+           passes = number_for(s, a, OPTION_PASSES, PFAFF_SETTING_PASSES);
+    if ((method == PFAFF_METHOD_RK4 || s->is_moreau || is_rattle) && a->value[OPTION_METHOD] && step == 0)
         return complain(EXIT_BAD_INPUT, "%s takes a fixed step; give it with --step", a->value[OPTION_METHOD]);
     if ((s->is_moreau || is_rattle) && a->value[OPTION_STABILIZE])
         return complain(EXIT_BAD_INPUT, "%s holds its constraints in its own way, and takes no --stabilize",
-                        a->value[OPTION_METHOD]);
-    double passes = s->number[OPTION_PASSES];
+                        is_rattle ? "rattle" : "moreau");
     if (a->value[OPTION_PASSES] && (!s->is_moreau || passes > 1e9 || passes != (double)(size_t)passes))
         return complain(EXIT_BAD_INPUT, "--passes takes a whole number up to 1e9, and needs '--method moreau'");
     if (gains && way != PFAFF_STABILIZE_BAUMGARTE && way != PFAFF_STABILIZE_BOTH)
@@ -102,15 +114,14 @@ static int configure(simulation *s, const arguments *a)
     s->may_drift = way == PFAFF_STABILIZE_NONE || way == PFAFF_STABILIZE_BAUMGARTE;
 
     /* One gain alone means critical damping. */
-    double alpha = s->number[a->value[OPTION_ALPHA] ? OPTION_ALPHA : OPTION_BETA];
-    double beta = s->number[a->value[OPTION_BETA] ? OPTION_BETA : OPTION_ALPHA];
+    double alpha = number_for(s, a, a->value[OPTION_ALPHA] ? OPTION_ALPHA : OPTION_BETA, PFAFF_SETTING_ALPHA);
+    double beta = number_for(s, a, a->value[OPTION_BETA] ? OPTION_BETA : OPTION_ALPHA, PFAFF_SETTING_BETA);
     if (pfaff_integrator_set_method(s->run, (pfaff_method)method) ||
         pfaff_integrator_set_engine(s->run, (pfaff_engine)engine) ||
         pfaff_integrator_set_stabilization(s->run, (pfaff_stabilization)way) ||
-        pfaff_integrator_set_gains(s->run, alpha, beta) ||
-        pfaff_integrator_set_step(s->run, s->number[OPTION_STEP]) ||
+        pfaff_integrator_set_gains(s->run, alpha, beta) || pfaff_integrator_set_step(s->run, step) ||
         pfaff_integrator_set_passes(s->run, (size_t)passes) ||
-        (a->value[OPTION_TOL] && pfaff_integrator_set_tolerance(s->run, s->number[OPTION_TOL])))
+        pfaff_integrator_set_tolerance(s->run, number_for(s, a, OPTION_TOL, PFAFF_SETTING_TOLERANCE)))
         return complain(EXIT_BAD_INPUT, "%s", pfaff_integrator_message(s->run));
     return 0;
 }
@@ -118,8 +129,11 @@ static int configure(simulation *s, const arguments *a)
 int open_run(simulation *s, const arguments *a)
 {
     pfaff_status status = pfaff_integrator_create(&s->run, s->system, the_context());
-    int refusal =
-        status == PFAFF_OK ? configure(s, a) : fail(status, "%s", pfaff_context_message(the_context()));
+    if (status != PFAFF_OK)
+        return fail(status, "%s", pfaff_context_message(the_context()));
+    int refusal = a->value[OPTION_RESUME] ? resume_run(s, a) : 0;
+    if (!refusal)
+        refusal = configure(s, a);
     return !refusal && a->value[OPTION_INPUTS] ? replay_inputs(s, a) : refusal;
 }
 
@@ -164,7 +178,9 @@ int open_simulation(simulation *s, const arguments *a)
     int refusal = read_system(s, a);
     if (refusal || (refusal = prepare_simulation(s, a)) != 0)
         return refusal;
-    pfaff_status status = pfaff_integrator_start(s->run);
+    pfaff_status status = a->value[OPTION_RESUME]
+                              ? pfaff_integrator_get(s->run, "t", &(double){0}) /* which assembles */
+                              : pfaff_integrator_start(s->run);
     return status == PFAFF_OK ? 0 : fail(status, "%s", pfaff_integrator_message(s->run));
 }
 

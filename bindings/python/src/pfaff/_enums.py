@@ -78,6 +78,19 @@ class Engine(IntEnum):
     REFERENCE = 1
 
 
+class Setting(IntEnum):
+    TOLERANCE = 0
+    METHOD = 1
+    STEP = 2
+    PASSES = 3
+    STABILIZATION = 4
+    ALPHA = 5
+    BETA = 6
+    ENGINE = 7
+    LEDGER = 8
+    SUMMARY = 9
+
+
 class EventKind(IntEnum):
     NONE = 0
     CROSS = 1

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import threading
 from ctypes import byref, c_double, c_size_t, c_void_p
 from dataclasses import dataclass
@@ -34,6 +35,7 @@ from ._remarks import (
 )
 from ._result import Result, Summary
 from ._run import Run
+from ._saved import restore, save
 from ._settings import Settings
 from ._stored import Answer, Stored
 
@@ -117,7 +119,7 @@ class _Buffers(dict[int, tuple[Array, c_void_p, c_size_t]]):
         return self.setdefault(quantity, (buffer, c_void_p(buffer.ctypes.data), c_size_t(buffer.size)))
 
 
-class Integrator(Answer):
+class Integrator(Answer, Stored):
     """A run with its own time, state and values, from `System.integrator`. It is for one thread at a time.
 
     `run["x'"]` reads any value by name, and `run["torque"] = 2` sets one. Positions and velocities that are set
@@ -311,6 +313,11 @@ class Integrator(Answer):
             run = self._run
             return Integrator(self.system, Run(run.model, run.handle), self._settings, self._opening)
 
+    def save(self, path: str | os.PathLike[str] | None = None) -> bytes:
+        """Its whole state, for `System.restore` or `pfaff run --resume`. With a path, it is written there too."""
+        with self._free_lock():
+            return save(self._run, path)
+
     def close(self) -> None:
         """Frees its memory now, as dropping it would. Any later use raises UsageError."""
         with self._free_lock():
@@ -330,8 +337,12 @@ class Integrator(Answer):
     def __deepcopy__(self, memo: object) -> Integrator:
         return self.copy()
 
-    def __reduce__(self) -> Any:
-        raise TypeError("an Integrator cannot be pickled; pickle its system, or a result")
+    def _state(self) -> dict[str, Any]:
+        return {"system": self.system, "state": self.save()}
+
+    def _adopt(self, state: dict[str, Any]) -> None:
+        run, settings = restore(state["system"]._model, state["state"])
+        Integrator.__init__(self, state["system"], run, settings, opening_of(run, settings))
 
     def __repr__(self) -> str:
         state = "closed" if isinstance(self._run, _Closed) else f"at t = {self.t:g}"

@@ -21,13 +21,18 @@ class Run:
 
     __slots__ = ("handle", "model", "watch")
 
-    def __init__(self, model: Model, original: c_void_p | None = None) -> None:
+    def __init__(self, model: Model, original: c_void_p | None = None, saved: bytes | None = None) -> None:
         self.model = model
         self.handle = IntegratorHandle()
         self.watch = watch = Watch()
         if original is None:
             context = watch.context(model.recipe.limits)
-            watch.check(lib.integrator_create(self.handle, model.handle, context), lib.context_message(context))
+            make, *state = (
+                (lib.integrator_create,) if saved is None else (lib.integrator_restore, saved, len(saved))
+            )
+            watch.check(
+                self.attempt(make, self.handle, model.handle, *state, context), lib.context_message(context)
+            )
             return
         status = bare.integrator_copy(byref(self.handle), original)
         if status:

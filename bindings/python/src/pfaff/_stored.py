@@ -35,6 +35,7 @@ class Answer:
 class Stored:
     """Is pickled as the attributes in `_FIELDS`, or as the fields of a dataclass."""
 
+    __slots__ = ()
     _FIELDS: ClassVar[tuple[str, ...]] = ()
 
     def __init_subclass__(cls) -> None:

@@ -26,8 +26,10 @@ from ._model import Draft, Model, Recipe, Step, Values, formula_of
 from ._modes import Equilibrium, Modes, linearize
 from ._progress import Progress
 from ._recording import record
+from ._remarks import opening_of
 from ._result import Result
 from ._run import Run, positive, whole
+from ._saved import restore
 from ._settings import ModelOptions, MotionOptions, RunOptions, Settings
 from ._sheet import Data
 from ._sweep import Campaign, Sweep, executor_of
@@ -171,6 +173,17 @@ class System(Report):
         run, opening = case.started()
         warn(opening.warnings)
         return Integrator(case.system, run, case.settings, opening)
+
+    def restore(self, state: bytes | str | os.PathLike[str], *, vakonomic: bool = False) -> Integrator:
+        """The run that `Integrator.save` or `pfaff run --save` saved, from its bytes or its file.
+
+        It has its own settings and parameters. The system must have the same statements and consts.
+        """
+        system = self._variant({}, (("vakonomic",),)) if vakonomic else self
+        run, settings = restore(system._model, state)
+        opening = opening_of(run, settings)
+        warn(opening.warnings)
+        return Integrator(system, run, settings, opening)
 
     def sweep(
         self,

@@ -22,9 +22,9 @@ from ._watch import Watch, guarded, shielded
 TextCallback = ctypes.CFUNCTYPE(c_int, c_void_p, c_void_p, c_size_t)
 
 
-def written(
+def written_bytes(
     watch: Watch, function: Any, *first: object, last: Any = (), texts: int = 1
-) -> tuple[int, list[str]]:
+) -> tuple[int, list[bytes]]:
     """Calls a function that takes a writer, and a `user` for each of its texts."""
     pieces: list[list[bytes]] = [[] for _ in range(texts)]
 
@@ -33,7 +33,12 @@ def written(
         return 0
 
     status = shielded(watch, function, *first, TextCallback(guarded(watch, write)), *range(texts), *last)
-    return status, [decode(b"".join(text)) for text in pieces]
+    return status, [b"".join(text) for text in pieces]
+
+
+def written(watch: Watch, function: Any, *first: object, **others: Any) -> tuple[int, list[str]]:
+    status, texts = written_bytes(watch, function, *first, **others)
+    return status, [decode(text) for text in texts]
 
 
 @dataclass(frozen=True, repr=False)
