@@ -97,13 +97,25 @@ static char settle(const pfaff__csv *csv, pfaff__marks column, bool hundreds, ch
     return 0;
 }
 
+pfaff__quotation pfaff__quote(const char *cell)
+{
+    pfaff__quotation q = {""};
+    size_t most = sizeof q.text - sizeof "...", length = strnlen(cell, most);
+    while ((cell[length] & 0xC0) == 0x80)
+        length--;
+    memcpy(q.text, cell, length);
+    if (cell[length])
+        memcpy(q.text + length, "...", sizeof "...");
+    return q;
+}
+
 static pfaff_status refuse(const pfaff__csv *csv, size_t row, size_t column, const char *why,
                            pfaff__message *message)
 {
-    pfaff__fail(message, PFAFF_E_FILE, "%s:%zu: '%.200s' in column %zu", csv->path, csv->row[row].line,
-                pfaff__csv_cell(csv, csv->row + row, column), column + 1);
+    pfaff__fail(message, PFAFF_E_FILE, "%s:%zu: '%s' in column %zu", csv->path, csv->row[row].line,
+                pfaff__quote(pfaff__csv_cell(csv, csv->row + row, column)).text, column + 1);
     if (csv->names[column][0])
-        pfaff__append(message, " (%.200s)", csv->names[column]);
+        pfaff__append(message, " (%s)", pfaff__quote(csv->names[column]).text);
     pfaff__append(message, " %s", why);
     return PFAFF_E_FILE;
 }

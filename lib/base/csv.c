@@ -45,11 +45,31 @@ static bool take_quoted(splitter *s)
     return true;
 }
 
+static bool is_curly(const char *c)
+{
+    return strncmp(c, "\xE2\x80", 2) == 0 && (unsigned char)c[2] >= 0x9C && (unsigned char)c[2] <= 0x9E;
+}
+
+/* A word processor's quotes, round a cell on one line. */
+static bool take_curly(splitter *s)
+{
+    const size_t width = strlen("“");
+    const char *first = s->at + width, *c = first;
+    while (*c && *c != '\n' && !is_curly(c))
+        c++;
+    if (!is_curly(c) || !(ends_cell(s, "(", c + width) || ends_cell(s, "(", skip_blanks(s, c + width))))
+        return false;
+    memcpy(s->spelled, first, (size_t)(c - first));
+    s->spelled += c - first;
+    s->at = c + width;
+    return true;
+}
+
 static const char *take_cell(splitter *s)
 {
     char *cell = s->spelled;
     const char *start = s->at;
-    if (*start != '"' || !take_quoted(s)) {
+    if (!(*start == '"' ? take_quoted(s) : is_curly(start) && take_curly(s))) {
         while (!ends_cell(s, start, s->at))
             *s->spelled++ = *s->at++;
     }
@@ -290,8 +310,10 @@ static void trim(pfaff__heap *heap, pfaff__csv *csv)
         find_header(csv, first, csv->separator == ' ' ? csv->row[first].count : width);
     size_t named = header ? header->count : SIZE_MAX;
     csv->names = PFAFF__NEW(heap, const char *, csv->columns);
-    for (size_t i = 0; i < csv->columns; i++)
-        csv->names[i] = header ? pfaff__csv_cell(csv, header, i) : "";
+    for (size_t i = 0; i < csv->columns; i++) {
+        const char *name = header ? pfaff__csv_cell(csv, header, i) : "";
+        csv->names[i] = *name ? pfaff__respell_kept(heap, name, strlen(name)) : "";
+    }
     csv->columns = header ? named : 0;
     for (const pfaff__csv_row *row = csv->row + first; row < csv->row + end; row++) {
         if (row->comment)
@@ -305,9 +327,26 @@ static void trim(pfaff__heap *heap, pfaff__csv *csv)
     csv->rows = kept;
 }
 
+/* A full-width comma parts cells only in a file with no other separator; elsewhere it belongs to a remark. */
+static char *read_plainly(pfaff__heap *heap, const char *path)
+{
+    char *text = pfaff__decode_file(heap, path, "if it is a workbook, save the sheet as CSV"), *to = text;
+    const char *kept = strpbrk(text, ",;\t") ? "\",;|" : "\"";
+    size_t step;
+    for (const char *c = text; *c; c += step) {
+        uint32_t letter = pfaff__letter_at(c, &step), plain = pfaff__plain(letter);
+        if (plain < 0x80 && (step == 1 || !strchr(kept, (int)plain)))
+            *to++ = (char)plain;
+        else if (plain != PFAFF__UNSEEN)
+            to = pfaff__put_letter(to, letter);
+    }
+    *to = 0;
+    return text;
+}
+
 pfaff__csv pfaff__read_csv(pfaff__heap *heap, const char *path)
 {
-    char *text = pfaff__read_sheet(heap, path), *room = pfaff__take_raw(heap, strlen(text) + 1, 2);
+    char *text = read_plainly(heap, path), *room = pfaff__take_raw(heap, strlen(text) + 1, 2);
     splitter s = {.heap = heap};
     PFAFF__RESERVE(heap, s.rows, 1);
     PFAFF__RESERVE(heap, s.cells, 1);

@@ -5,7 +5,7 @@
 #ifndef PFAFF_BASE_CSV_H
 #define PFAFF_BASE_CSV_H
 
-#include "base/job.h"
+#include "base/text.h"
 #include <stdbool.h>
 
 typedef struct {
@@ -29,9 +29,14 @@ typedef struct {
 
 typedef enum { CELL_EMPTY, CELL_NUMBER, CELL_TEXT } pfaff__cell_kind;
 
-/* UTF-8 with plain spaces, minus signs and line ends, and a zero after it. */
-char *pfaff__read_sheet(pfaff__heap *heap, const char *path);
 pfaff__csv pfaff__read_csv(pfaff__heap *heap, const char *path);
+
+typedef struct {
+    char text[44];
+} pfaff__quotation;
+
+/* The beginning of a cell. A message shows no more, since a model may name any file as its table. */
+pfaff__quotation pfaff__quote(const char *cell);
 
 /* Adds to the marks what the cell shows. */
 pfaff__cell_kind pfaff__classify_cell(const char *cell, pfaff__marks *marks);
@@ -42,17 +47,6 @@ pfaff_status pfaff__csv_column(const pfaff__csv *csv, size_t column, double *val
 static inline const char *pfaff__csv_cell(const pfaff__csv *csv, const pfaff__csv_row *row, size_t column)
 {
     return column < row->count ? csv->cells[row->first + column] : "";
-}
-
-/* strcasecmp follows the locale. */
-static inline bool pfaff__same_letters(const char *a, const char *b, size_t length)
-{
-    for (size_t i = 0; i < length; i++) {
-        bool letter = (a[i] | 32) >= 'a' && (a[i] | 32) <= 'z';
-        if (a[i] != b[i] && !(letter && (a[i] ^ 32) == b[i]))
-            return false;
-    }
-    return true;
 }
 
 #endif

@@ -1,6 +1,9 @@
 /* The public handle on a CSV file. */
 #include "base/csv.h"
+#include "base/names.h"
 #include <string.h>
+
+enum { MOST_LISTED = 12 };
 
 struct pfaff_data {
     pfaff__host host;
@@ -27,6 +30,8 @@ pfaff_status pfaff__csv_find(const pfaff__csv *csv, const char *name, size_t *co
 {
     size_t found = 0, twin = 0, named = 0;
     int best = 0;
+    pfaff__spelling room;
+    name = pfaff__respell_in(&room, name, &(size_t){strlen(name)});
     for (size_t i = 0; i < csv->columns; i++) {
         int like = likeness(csv->names[i], name);
         twin = like > best ? 0 : like == best ? i : twin;
@@ -41,10 +46,16 @@ pfaff_status pfaff__csv_find(const pfaff__csv *csv, const char *name, size_t *co
         return PFAFF_OK;
     }
     pfaff__fail(message, PFAFF_E_ARGUMENT, "'%s' has no column named '%s'", csv->path, name);
+    pfaff__suggestion suggestion = {.wrong = name};
     for (size_t i = 0; i < csv->columns; i++) {
-        if (csv->names[i][0])
-            pfaff__append(message, "%s'%s'", named++ ? ", " : "; it has ", csv->names[i]);
+        pfaff__suggest(&suggestion, csv->names[i]);
+        if (csv->names[i][0] && named++ < MOST_LISTED)
+            pfaff__append(message, "%s'%s'", named > 1 ? ", " : "; it has ", pfaff__quote(csv->names[i]).text);
     }
+    if (named > MOST_LISTED)
+        pfaff__append(message, " and %zu more", named - MOST_LISTED);
+    if (suggestion.best && (named > MOST_LISTED || suggestion.distance == 0))
+        pfaff__append(message, "%s", pfaff__hint_of(&suggestion).text);
     if (!named)
         pfaff__append(message, "; it has no header, so put a row of names above the numbers");
     return PFAFF_E_ARGUMENT;

@@ -1,4 +1,4 @@
-#include "base/job.h"
+#include "base/text.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -18,11 +18,11 @@ static noreturn void refuse(pfaff__job *job, const char *path)
     pfaff__throw(job, PFAFF_E_FILE, "cannot read '%s': %s", path, reason);
 }
 
-static void check_length(pfaff__job *job, const char *path, size_t length)
+void pfaff__check_length(pfaff__job *job, const char *name, size_t length)
 {
     size_t limit = job->host->limit[PFAFF_LIMIT_TEXT];
     if (length > limit)
-        pfaff__throw(job, PFAFF_E_LIMIT, "'%s' is longer than the 'text' limit of %zu bytes", path, limit);
+        pfaff__throw(job, PFAFF_E_LIMIT, "'%s' is past the 'text' limit of %zu bytes", name, limit);
 }
 
 /* Returns NULL if the host leaves the file to us. */
@@ -35,7 +35,7 @@ static char *ask_host(pfaff__heap *heap, const char *path, size_t *length)
         pfaff__throw(heap->job, PFAFF_E_FILE, "cannot read '%s': the host has no such file", path);
     if (!bytes)
         return NULL;
-    check_length(heap->job, path, *length);
+    pfaff__check_length(heap->job, path, *length);
     char *text = memcpy(pfaff__take_raw(heap, *length + 1, 1), bytes, *length);
     text[*length] = 0;
     return text;
@@ -54,7 +54,7 @@ static void read_all(void *argument)
         if (got < 0 && errno != EINTR)
             refuse(job, r->path);
         r->text.count += got > 0 ? (size_t)got : 0;
-        check_length(job, r->path, r->text.count);
+        pfaff__check_length(job, r->path, r->text.count);
         pfaff__poll(job);
     }
     r->text.at[r->text.count] = 0;

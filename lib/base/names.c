@@ -1,4 +1,5 @@
 #include "base/names.h"
+#include "base/text.h"
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -28,6 +29,13 @@ static pfaff__named *slot_of(const pfaff__names *names, uint32_t hash, const cha
 }
 
 const pfaff__named *pfaff__names_find(const pfaff__names *names, const char *name, size_t length)
+{
+    pfaff__spelling room;
+    name = pfaff__respell_in(&room, name, &length);
+    return pfaff__names_find_spelled(names, name, length);
+}
+
+const pfaff__named *pfaff__names_find_spelled(const pfaff__names *names, const char *name, size_t length)
 {
     const pfaff__named *slot = names->room ? slot_of(names, hash_of(name, length), name, length) : NULL;
     return slot && slot->name ? slot : NULL;
@@ -102,9 +110,14 @@ void pfaff__suggest(pfaff__suggestion *suggestion, const char *candidate)
     size_t length = strlen(suggestion->wrong), other = strlen(candidate);
     if (length > LONGEST || other > LONGEST)
         return;
-    size_t found = distance(suggestion->wrong, length, candidate, other);
+    if (strcmp(suggestion->wrong, candidate) == 0)
+        return;
+    size_t found = pfaff__look_alike(suggestion->wrong, candidate, (uint32_t[2]){0}) ? 0
+                   : length == other && pfaff__same_letters(suggestion->wrong, candidate, length)
+                       ? 1
+                       : distance(suggestion->wrong, length, candidate, other);
     size_t allowed = length == 1 && other == 1 ? 1 : EDIT * (1 + length / 5);
-    if (found == 0 || found > allowed)
+    if (found > allowed)
         return;
     if (!suggestion->best || found < suggestion->distance ||
         (found == suggestion->distance && other > strlen(suggestion->best))) {
@@ -124,7 +137,12 @@ void pfaff__suggest_among(pfaff__suggestion *suggestion, const pfaff__names *nam
 pfaff__hint pfaff__hint_of(const pfaff__suggestion *suggestion)
 {
     pfaff__hint hint = {""};
-    if (suggestion->best)
+    uint32_t pair[2];
+    if (suggestion->best && pfaff__look_alike(suggestion->wrong, suggestion->best, pair))
+        (void)snprintf(hint.text, sizeof hint.text,
+                       "; did you mean '%s'? It looks alike, but has the letter U+%04X where this has U+%04X",
+                       suggestion->best, (unsigned)pair[1], (unsigned)pair[0]);
+    else if (suggestion->best)
         (void)snprintf(hint.text, sizeof hint.text, "; did you mean '%s'?", suggestion->best);
     return hint;
 }

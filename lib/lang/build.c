@@ -1,6 +1,7 @@
 /* The public calls that take text. Each is a statement of the language, so there is one reader and one meaning.
  */
 #include "base/number.h"
+#include "base/text.h"
 #include "lang/parser.h"
 #include <string.h>
 
@@ -27,15 +28,8 @@ static void read_file(void *argument)
     const request *r = argument;
     check_given(r);
     pfaff__parser p = pfaff__parser_of(r->system);
-    pfaff__source *source = PFAFF__NEW(p.heap, pfaff__source, 1);
-    size_t length;
-    source->name = pfaff__print(p.heap, "%s", r->first);
-    source->text = pfaff__read_file(p.heap, r->first, &length);
-    if (strncmp(source->text, "\xEF\xBB\xBF", 3) == 0) { /* a byte-order mark takes no column */
-        source->text += 3;
-        length -= 3;
-    }
-    p.token = pfaff__tokenize(p.heap, source, length);
+    const char *text = pfaff__decode_file(p.heap, r->first, "save the model as plain text");
+    p.token = pfaff__tokenize(p.heap, pfaff__print(p.heap, "%s", r->first), text);
     note_source(&p);
     pfaff__parse_statements(&p);
 }
@@ -240,9 +234,9 @@ static void note_override(void *argument)
     const request *r = argument;
     check_given(r);
     pfaff__heap *heap = &r->system->heap;
-    char *name = pfaff__print(heap, "%s", r->first), *kept = name;
-    for (const char *c = r->first; *c; c++) {
-        if (*c != ' ')
+    char *name = pfaff__respell_kept(heap, r->first, strlen(r->first)), *kept = name;
+    for (const char *c = name; *c; c++) {
+        if (*c != ' ' && *c != '\t')
             *kept++ = *c;
     }
     *kept = 0;

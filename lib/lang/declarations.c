@@ -134,14 +134,16 @@ void pfaff__parse_coord(pfaff__parser *p)
 
 static bool is_known(pfaff__parser *p, const pfaff__token *name)
 {
-    static const char *const words[] = {"t", "pi", "π", "deg", "energy", "ground", "in", "and", "or", "not"};
+    static const char *const names[] = {"t", "pi", "π", "energy"},
+                             *const words[] = {"deg", "ground", "in", "and", "or", "not"};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
-        if (pfaff__is_word(name, words[i]))
+        if (pfaff__is_word(name, words[i]) ||
+            (i < sizeof names / sizeof *names && pfaff__is_name(name, names[i])))
             return true;
     }
     bool of_constraint =
-        name[-1].kind == '(' && (pfaff__is_word(name - 2, "lambda") || pfaff__is_word(name - 2, "reaction") ||
-                                 pfaff__is_word(name - 2, "grip"));
+        name[-1].kind == '(' && (pfaff__is_name(name - 2, "lambda") || pfaff__is_name(name - 2, "reaction") ||
+                                 pfaff__is_name(name - 2, "grip"));
     return name[-1].kind == '.' || of_constraint || pfaff__is_in_view(p, name) ||
            (name[1].kind == '(' && pfaff__is_builtin(name));
 }

@@ -28,6 +28,8 @@ static void parse_clause(pfaff__parser *p, pfaff__trigger *event)
             PFAFF__ERROR(p, at, "the event has its direction already; for both, give none");
         event->direction = pfaff__is_word(at, "rising") ? 1 : -1;
     } else if (accept_clause(p, "stop")) {
+        if (event->stops)
+            PFAFF__ERROR(p, at, "the event has its 'stop' already");
         event->stops = true;
     } else if (pfaff__accept_word(p, "set") || event->resets) { /* one 'set' may serve a list */
         parse_reset(p, event);

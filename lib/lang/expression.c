@@ -60,20 +60,25 @@ static pfaff__value parse_indices(pfaff__parser *p, pfaff__value v)
 static pfaff__value parse_axis(pfaff__parser *p, pfaff__value v)
 {
     const pfaff__token *at = p->token;
-    int64_t index = pfaff__accept_word(p, "x")   ? 1
-                    : pfaff__accept_word(p, "y") ? 2
-                    : pfaff__accept_word(p, "z") ? 3
-                                                 : 0;
+    int64_t index = pfaff__is_name(at, "x") ? 1 : pfaff__is_name(at, "y") ? 2 : pfaff__is_name(at, "z") ? 3 : 0;
     if (!index)
         pfaff__unexpected(p, "x, y or z after the point");
+    p->token++;
     if (v.shape != VALUE_VECTOR || index > v.rows)
         PFAFF__ERROR(p, at, "%s has no component '%s'", pfaff__describe(p, v), pfaff__word(p, at));
     return pfaff__component(p, at, v, index);
 }
 
+static bool is_degree(const pfaff__token *token)
+{
+    return token->kind == TOKEN_DEGREE || pfaff__is_word(token, "deg");
+}
+
 /* Dividing first makes 90 deg the very same number as pi/2. */
 static pfaff__value to_radians(pfaff__parser *p, pfaff__value v)
 {
+    if (is_degree(p->token))
+        PFAFF__ERROR(p, p->token, "this is in degrees already; remove one of the two");
     pfaff__value none = pfaff__scalar(PFAFF__ZERO);
     v = pfaff__cellwise(p, OP_DIV, v, pfaff__scalar(pfaff__number(p->graph, 180)), none);
     return pfaff__cellwise(p, OP_MUL, v, pfaff__scalar(pfaff__number(p->graph, PFAFF__PI)), none);
@@ -89,17 +94,34 @@ static bool starts_operand(const pfaff__token *token)
     return token->kind == TOKEN_NAME || token->kind == TOKEN_NUMBER || token->kind == '(';
 }
 
+static pfaff__value raise_to(pfaff__parser *p, pfaff__value v, const pfaff__token *power)
+{
+    pfaff__token sign = {.kind = '^', .place = power->place};
+    return pfaff__combine(p, &sign, v, pfaff__scalar(pfaff__number(p->graph, power->value)));
+}
+
+/* x^2' would be x^0. */
+static pfaff__value take_rate(pfaff__parser *p, pfaff__value v, const pfaff__token *prime)
+{
+    if (prime[-1].kind == TOKEN_NUMBER)
+        PFAFF__ERROR(p, prime, "a prime belongs to the one term before it, here a number; write (x^2)' or x'^2");
+    pfaff__spend(p, 1);
+    return pfaff__value_rate(p, v);
+}
+
 static pfaff__value parse_suffixed(pfaff__parser *p)
 {
     pfaff__value v = parse_primary(p);
     while (v.shape != VALUE_CONDITION) {
         if (pfaff__accept(p, '\''))
-            v = pfaff__value_rate(p, v);
+            v = take_rate(p, v, p->token - 1);
+        else if (pfaff__accept(p, TOKEN_POWER))
+            v = raise_to(p, v, p->token - 1);
         else if (pfaff__accept(p, '.'))
             v = parse_axis(p, v);
         else if (pfaff__accept(p, '['))
             v = parse_indices(p, v);
-        else if (pfaff__accept(p, TOKEN_DEGREE) || pfaff__accept_word(p, "deg"))
+        else if (is_degree(p->token) && pfaff__accept(p, p->token->kind))
             v = to_radians(p, v);
         else
             break;
@@ -191,7 +213,7 @@ static pfaff__value parse_comparison(pfaff__parser *p)
 static pfaff__value parse_negation(pfaff__parser *p)
 {
     size_t count = 0;
-    while (pfaff__is_word(p->token, "not") && !pfaff__find_word(p, &p->scope->values, NULL, p->token)) {
+    while (pfaff__is_word(p->token, "not") && !pfaff__is_in_view(p, p->token)) {
         p->token++;
         count++;
     }

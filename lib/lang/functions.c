@@ -267,7 +267,7 @@ static const builtin builtins[] = {
 static const builtin *find_builtin(const pfaff__token *name)
 {
     for (size_t i = 0; i < sizeof builtins / sizeof *builtins; i++) {
-        if (pfaff__is_word(name, builtins[i].name))
+        if (pfaff__is_name(name, builtins[i].name))
             return &builtins[i];
     }
     return NULL;
@@ -336,7 +336,7 @@ pfaff__value pfaff__parse_call(pfaff__parser *p, const pfaff__group *in)
     const builtin *known = function || in ? NULL : find_builtin(c.name);
     if (!known && !function) {
         if (pfaff__find_word(p, &p->scope->values, in, c.name) || pfaff__find_local(p, c.name) ||
-            pfaff__is_word(c.name, "t") || pfaff__is_word(c.name, "pi"))
+            pfaff__is_name(c.name, "t") || pfaff__is_name(c.name, "pi"))
             PFAFF__ERROR(p, c.name, "'%s' is not a function; for a product, write a '*' after it",
                          pfaff__word(p, c.name));
         pfaff__unknown_name(p, in, &(pfaff__label){.stem = c.name});

@@ -1,55 +1,41 @@
 #include "lang/lexer.h"
-#include "base/letter.h"
 #include "base/number.h"
+#include "base/text.h"
+#include "lang/signs.h"
 #include <string.h>
+
+typedef struct {
+    size_t offset;
+    size_t tight_comma; /* the offset of one between digits, or 0 */
+    bool is_round, has_spaced_comma;
+} bracket;
 
 typedef struct {
     pfaff__heap *heap;
     const pfaff__source *source;
-    size_t at;
+    size_t at, end; /* of the token being read, and of the last one */
     PFAFF__LIST(pfaff__token) tokens;
-    PFAFF__LIST(size_t) open; /* offsets of the brackets that wait to be closed */
+    PFAFF__LIST(bracket) open;
+    PFAFF__LIST(char) digits;
 } lexer;
 
-enum { SPACE = ' ', SQUARED = 512, CUBED, TWO_PRIMES };
+#define COMPLAIN(l, offset, ...) \
+    pfaff__throw_at((l)->heap->job, PFAFF_E_MODEL, (pfaff__place){(l)->source, offset}, __VA_ARGS__)
 
-static noreturn void complain(const lexer *l, size_t offset, const char *text)
-{
-    pfaff__throw_at(l->heap->job, PFAFF_E_MODEL, (pfaff__place){l->source, offset}, "%s", text);
-}
+/* The next plain letter that can be seen, and where it ends. */
+typedef struct {
+    uint32_t code;
+    size_t end;
+} glyph;
 
-/* What a sign from a book or a word processor stands for, or 0. */
-static int typographic(uint32_t code)
+static glyph peek(const lexer *l, size_t at)
 {
-    static const struct {
-        uint32_t from, to;
-        int kind;
-    } signs[] = {
-        {0xA0, 0xA0, SPACE},
-        {0xB0, 0xB0, TOKEN_DEGREE},
-        {0xB2, 0xB2, SQUARED},
-        {0xB3, 0xB3, CUBED},
-        {0xB4, 0xB4, '\''},
-        {0xB7, 0xB7, '*'},
-        {0xD7, 0xD7, '*'},
-        {0xF7, 0xF7, '/'},
-        {0x2000, 0x200B, SPACE},
-        {0x2010, 0x2013, '-'},
-        {0x2018, 0x2019, '\''},
-        {0x202F, 0x202F, SPACE},
-        {0x2032, 0x2032, '\''},
-        {0x2033, 0x2033, TWO_PRIMES},
-        {0x2212, 0x2212, '-'},
-        {0x22C5, 0x22C5, '*'},
-        {0xFEFF, 0xFEFF, SPACE},
-        {0x2264, 0x2264, TOKEN_AT_MOST},
-        {0x2265, 0x2265, TOKEN_AT_LEAST},
-    };
-    for (size_t i = 0; code >= 0x80 && i < sizeof signs / sizeof *signs; i++) {
-        if (code >= signs[i].from && code <= signs[i].to)
-            return signs[i].kind;
+    glyph g = {PFAFF__UNSEEN, at};
+    for (size_t step; g.code == PFAFF__UNSEEN; g.end += step) {
+        g.code = pfaff__letter_at(l->source->text + g.end, &step);
+        g.code = g.code >= ' ' && g.code < 0x80 ? g.code : pfaff__plain(g.code);
     }
-    return 0;
+    return g;
 }
 
 static bool is_digit(uint32_t code)
@@ -57,24 +43,34 @@ static bool is_digit(uint32_t code)
     return code >= '0' && code <= '9';
 }
 
-/* Beyond ASCII, all is a letter but the blocks of punctuation and symbols. Subscripts belong to names. */
 static bool is_letter(uint32_t code)
 {
-    if (code < 0xC0)
-        return ((code | 0x20) >= 'a' && (code | 0x20) <= 'z') || code == '_' || code == 0xB5;
-    bool symbol = (code >= 0x2000 && code < 0x2080) || (code >= 0x2190 && code < 0x2C00) ||
-                  (code >= 0x3000 && code < 0x3040) || (code >= 0xFF00 && code < 0xFF21);
-    return code != PFAFF__NO_LETTER && !symbol && !typographic(code);
+    return code < 0x80 ? ((code | 0x20) >= 'a' && (code | 0x20) <= 'z') || code == '_'
+                       : pfaff__begins_name(code);
 }
 
-static void emit(lexer *l, int kind, size_t length, double value)
+static pfaff__token *emit(lexer *l, int kind, size_t end)
 {
-    PFAFF__PUSH(l->heap, l->tokens, (pfaff__token){kind, (uint32_t)length, {l->source, l->at}, value});
+    PFAFF__PUSH(l->heap, l->tokens, (pfaff__token){kind, (uint32_t)(end - l->at), {l->source, l->at}, {0}});
+    l->end = end;
+    if (l->tokens.count % 65536 == 0)
+        pfaff__poll(l->heap->job);
+    return &l->tokens.at[l->tokens.count - 1];
+}
+
+static int last_kind(const lexer *l)
+{
+    return l->tokens.count ? l->tokens.at[l->tokens.count - 1].kind : TOKEN_LINE;
+}
+
+bool pfaff__is_name(const pfaff__token *token, const char *name)
+{
+    return token->kind == TOKEN_NAME && strncmp(token->name, name, token->length) == 0 && !name[token->length];
 }
 
 bool pfaff__is_word(const pfaff__token *token, const char *word)
 {
-    return token->kind == TOKEN_NAME && strncmp(pfaff__token_text(token), word, token->length) == 0 &&
+    return token->kind == TOKEN_NAME && pfaff__same_letters(token->name, word, token->length) &&
            !word[token->length];
 }
 
@@ -85,140 +81,222 @@ bool pfaff__same_word(const pfaff__token *a, const pfaff__token *b)
 
 static void end_line(lexer *l)
 {
-    int last = l->tokens.count ? l->tokens.at[l->tokens.count - 1].kind : TOKEN_LINE;
+    int last = last_kind(l);
     bool goes_on = last >= TOKEN_RANGE || (last < TOKEN_NAME && strchr("\n+-*/^,=<>:", last));
     if (!goes_on && !l->open.count)
-        emit(l, TOKEN_LINE, 0, 0);
+        emit(l, TOKEN_LINE, l->at);
+}
+
+static size_t emit_name(lexer *l, size_t end, const char *name, size_t length)
+{
+    pfaff__token *token = emit(l, TOKEN_NAME, end);
+    token->name = name;
+    token->length = (uint32_t)length;
+    return end;
 }
 
 static size_t scan_name(lexer *l)
 {
-    size_t length = 0, step;
-    for (;; length += step) {
-        uint32_t code = pfaff__letter_at(l->source->text + l->at + length, &step);
-        if (!is_letter(code) && !is_digit(code))
-            break;
+    size_t end = l->at, letters = 0;
+    for (glyph g = peek(l, end);
+         g.code < 0x80 ? is_letter(g.code) || is_digit(g.code) : pfaff__continues_name(g.code);
+         g = peek(l, end)) {
+        end = g.end;
+        letters++;
     }
-    emit(l, TOKEN_NAME, length, 0);
-    return length;
+    const char *typed = l->source->text + l->at;
+    if (letters == end - l->at)
+        return emit_name(l, end, typed, letters);
+    size_t length = pfaff__respell(typed, end - l->at, NULL, 0);
+    char *name = PFAFF__NEW(l->heap, char, length + 1);
+    pfaff__respell(typed, end - l->at, name, length + 1);
+    return emit_name(l, end, name, length);
 }
 
-static size_t scan_number(lexer *l)
+static glyph take_digit(lexer *l, glyph g, size_t *end)
 {
+    PFAFF__PUSH(l->heap, l->digits, (char)g.code);
+    return peek(l, *end = g.end);
+}
+
+static glyph take_digits(lexer *l, glyph g, size_t *end)
+{
+    while (is_digit(g.code))
+        g = take_digit(l, g, end);
+    return g;
+}
+
+static size_t emit_number(lexer *l, int kind, size_t end)
+{
+    PFAFF__PUSH(l->heap, l->digits, 0);
+    l->digits.count = 0;
     double value;
-    size_t length = pfaff__read_number(l->source->text + l->at, &value);
+    pfaff__read_number(l->digits.at, &value);
     if (!isfinite(value))
-        complain(l, l->at, "this number is too large");
-    emit(l, TOKEN_NUMBER, length, value);
-    return length;
+        COMPLAIN(l, l->at, "this number is too large; the largest is about 1e308");
+    emit(l, kind, end)->value = value;
+    return end;
 }
 
-static bool is_quote(uint32_t code)
+static size_t scan_number(lexer *l, glyph g)
 {
-    return code == '"' || (code >= 0x201C && code <= 0x201E);
-}
-
-/* There are no escapes, so that a backslash in a path stays one. */
-static size_t scan_string(lexer *l, size_t opening)
-{
-    size_t end = l->at + opening, step;
-    for (uint32_t code; !is_quote(code = pfaff__letter_at(l->source->text + end, &step)); end += step) {
-        if (code == PFAFF__NO_LETTER)
-            complain(l, end, "the text is not UTF-8; save the file in that encoding");
-        if (code == 0 || code == '\n' || code == '\r')
-            complain(l, l->at, "this quotation mark is never closed");
+    size_t end = l->at;
+    g = take_digits(l, g, &end);
+    if (g.code == '.' && peek(l, g.end).code != '.')
+        g = take_digits(l, take_digit(l, g, &end), &end);
+    if (g.code == 'e' || g.code == 'E') {
+        glyph sign = peek(l, g.end);
+        bool is_signed = sign.code == '+' || sign.code == '-';
+        if (is_digit(is_signed ? peek(l, sign.end).code : sign.code))
+            take_digits(l, take_digit(l, take_digit(l, g, &end), &end), &end);
     }
-    l->at += opening;
-    emit(l, TOKEN_STRING, end - l->at, 0);
-    l->at -= opening;
-    return end + step - l->at;
+    return emit_number(l, TOKEN_NUMBER, end);
 }
 
-static void match_bracket(lexer *l, char sign)
+/* As in x² and 10⁻³. */
+static size_t scan_power(lexer *l, glyph g)
+{
+    char sign = pfaff__lowered(g.code);
+    size_t end = is_digit((uint32_t)sign) ? l->at : g.end;
+    for (g = peek(l, end); is_digit(g.code = (uint32_t)pfaff__lowered(g.code));)
+        g = take_digit(l, g, &end);
+    if (!l->digits.count || g.code)
+        COMPLAIN(l, l->at, "only a whole number can be raised like this; write other powers with '^'");
+    emit_number(l, TOKEN_POWER, end);
+    l->tokens.at[l->tokens.count - 1].value *= sign == '-' ? -1 : 1;
+    return end;
+}
+
+/* Directly after a value, where no text could stand, a quotation mark is two primes. */
+static bool follows_value(const lexer *l)
+{
+    static const char *const before_text[] = {"column", "columns", "label", "colour", "color"};
+    int last = last_kind(l);
+    if (l->end != l->at || (last != TOKEN_NAME && last != ')' && last != ']' && last != '\''))
+        return false;
+    for (size_t i = 0; i < sizeof before_text / sizeof *before_text; i++) {
+        if (pfaff__is_word(&l->tokens.at[l->tokens.count - 1], before_text[i]))
+            return false;
+    }
+    return true;
+}
+
+/* There are no escapes, so that a backslash in a path stays one; nor is a letter of it changed. */
+static size_t scan_string(lexer *l, size_t first)
+{
+    size_t end = first;
+    glyph g;
+    for (; pfaff__sign_of((g = peek(l, end)).code) != '"'; end = g.end) {
+        if (g.code == 0 || g.code == '\n')
+            COMPLAIN(l, l->at, "this quotation mark is never closed; close it on the same line");
+    }
+    l->at = first;
+    emit(l, TOKEN_STRING, end);
+    return l->end = g.end;
+}
+
+/* In [0, -9,81] the spaces show that two kinds of comma are meant. In [0,05] the zero does. */
+static void note_comma(lexer *l, size_t end)
+{
+    bracket *b = &l->open.at[l->open.count - 1];
+    const pfaff__token *before = &l->tokens.at[l->tokens.count - 1];
+    glyph next = peek(l, end);
+    bool is_tight = before->kind == TOKEN_NUMBER && l->end == l->at && is_digit(next.code) &&
+                    !memchr(pfaff__token_text(before), '.', before->length);
+    b->tight_comma = is_tight && !b->tight_comma ? l->at : b->tight_comma;
+    b->has_spaced_comma |= next.code == ' ';
+    bool is_padded = is_tight && next.code == '0' && is_digit(peek(l, next.end).code);
+    if (is_padded || (b->tight_comma && b->has_spaced_comma))
+        COMPLAIN(l, is_padded ? l->at : b->tight_comma,
+                 "this looks like a decimal comma; write a point, or if it parts two items, a space after it");
+}
+
+static void match_bracket(lexer *l, int sign)
 {
     if (sign == '(' || sign == '[') {
-        PFAFF__PUSH(l->heap, l->open, l->at);
+        PFAFF__PUSH(l->heap, l->open, (bracket){.offset = l->at, .is_round = sign == '('});
     } else if (sign == ')' || sign == ']') {
         if (!l->open.count)
-            complain(l, l->at, "this bracket closes nothing");
-        if (l->source->text[l->open.at[--l->open.count]] != (sign == ')' ? '(' : '['))
-            complain(l, l->at, sign == ')' ? "expected ']' here" : "expected ')' here");
+            COMPLAIN(l, l->at, "this bracket closes nothing");
+        if (l->open.at[--l->open.count].is_round != (sign == ')'))
+            COMPLAIN(l, l->at, "expected '%c' here", sign == ')' ? ']' : ')');
     }
 }
 
-static size_t scan_sign(lexer *l, uint32_t code)
+static size_t scan_sign(lexer *l, glyph g, int kind)
 {
-    static const struct {
-        char text[3];
-        int kind;
-    } pairs[] = {{"**", '^'},         {"..", TOKEN_RANGE},  {"<=", TOKEN_AT_MOST}, {">=", TOKEN_AT_LEAST},
-                 {"==", TOKEN_EQUAL}, {"!=", TOKEN_UNEQUAL}};
-    const char *text = l->source->text + l->at;
-    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
-        if (text[0] == pairs[i].text[0] && text[1] == pairs[i].text[1]) {
-            emit(l, pairs[i].kind, 2, 0);
-            return 2;
-        }
-    }
-    if (text[0] == ';')
-        complain(l, l->at, "a statement ends with its line, and a list takes commas; remove the ';'");
-    if (code == 0 || code >= 0x80 || !strchr("+-*/^,=<>:'.()[]", text[0]))
-        pfaff__throw_at(l->heap->job, PFAFF_E_MODEL, (pfaff__place){l->source, l->at},
-                        "this character, U+%04X, has no meaning in a model%s", (unsigned)code,
-                        code ? "" : "; if the file is UTF-16, save it as UTF-8");
-    match_bracket(l, text[0]);
-    emit(l, text[0], 1, 0);
-    return 1;
+    glyph next = peek(l, g.end);
+    int pair = pfaff__pair_of(g.code, next.code);
+    if (pair == TOKEN_RANGE && peek(l, next.end).code == '.')
+        COMPLAIN(l, l->at, "%s", pfaff__cure_for(0x2026));
+    if (g.code == '/' && (next.code == '/' || next.code == '*'))
+        COMPLAIN(l, l->at, "%s", pfaff__cure_for('%'));
+    if (!pair && !kind)
+        COMPLAIN(l, l->at, "this character, U+%04X, has no meaning in a model; %s", (unsigned)g.code,
+                 pfaff__cure_for(g.code));
+    if (kind == ',' && l->open.count)
+        note_comma(l, g.end);
+    match_bracket(l, kind);
+    emit(l, pair ? pair : kind, pair ? next.end : g.end)->is_cross = g.code == 0xD7 || g.code == 0x2A2F;
+    return l->end;
 }
 
-static void emit_typographic(lexer *l, int kind, size_t length)
+static size_t scan_printed(lexer *l, glyph g)
 {
-    if (kind == SQUARED || kind == CUBED) {
-        emit(l, '^', length, 0);
-        emit(l, TOKEN_NUMBER, length, kind == SQUARED ? 2 : 3);
-    } else if (kind == TWO_PRIMES) {
-        emit(l, '\'', length, 0);
-        emit(l, '\'', length, 0);
-    } else if (kind != SPACE) {
-        emit(l, kind, length, 0);
+    int kind = pfaff__sign_of(g.code);
+    if (kind == '"' && !follows_value(l))
+        return scan_string(l, g.end);
+    int primes = kind == SIGN_THREE_PRIMES ? 3 : kind == SIGN_TWO_PRIMES || kind == '"' ? 2 : 0;
+    for (int k = 0; k < primes; k++)
+        emit(l, '\'', g.end);
+    if (primes)
+        return g.end;
+    if (kind == SIGN_ROOT && peek(l, g.end).code == '(')
+        return emit_name(l, g.end, "sqrt", 4);
+    if (kind == SIGN_ROOT)
+        COMPLAIN(l, l->at, "a root needs brackets directly after it, as in √(x)");
+    if (pfaff__fraction_of(g.code) > 0) {
+        emit(l, TOKEN_NUMBER, g.end)->value = pfaff__fraction_of(g.code);
+        return g.end;
     }
+    return pfaff__lowered(g.code) ? scan_power(l, g) : scan_sign(l, g, kind);
 }
 
+/* Returns where the next token may begin. */
 static size_t scan(lexer *l)
 {
     const char *text = l->source->text + l->at;
-    size_t length;
-    uint32_t code = pfaff__letter_at(text, &length);
-    if (code == PFAFF__NO_LETTER)
-        complain(l, l->at, "the text is not UTF-8; save the file in that encoding");
-    if (code == '#')
-        return strcspn(text, "\r\n");
-    if (code == '\n' || code == '\r')
+    size_t step;
+    uint32_t code = pfaff__plain(pfaff__letter_at(text, &step));
+    glyph g = {code, l->at + step};
+    if (code == PFAFF__UNSEEN && l->end == l->at)
+        l->end = g.end;
+    if (code == '\n')
         end_line(l);
-    else if (is_letter(code))
+    if (code == '\n' || code == ' ' || code == '\t' || code == PFAFF__UNSEEN)
+        return g.end;
+    if (code == '#')
+        return l->at + strcspn(text, "\n");
+    if (is_letter(code))
         return scan_name(l);
-    else if (is_digit(code) || (code == '.' && is_digit((unsigned char)text[1])))
-        return scan_number(l);
-    else if (is_quote(code))
-        return scan_string(l, length);
-    else if (typographic(code))
-        emit_typographic(l, typographic(code), length);
-    else if (code != ' ' && code != '\t' && code != '\f')
-        return scan_sign(l, code);
-    return length;
+    if (is_digit(code) || (code == '.' && is_digit(peek(l, g.end).code)))
+        return scan_number(l, g);
+    return scan_printed(l, g);
 }
 
-const pfaff__token *pfaff__tokenize(pfaff__heap *heap, const pfaff__source *source, size_t length)
+const pfaff__token *pfaff__tokenize(pfaff__heap *heap, const char *name, const char *text)
 {
+    pfaff__source *source = PFAFF__NEW(heap, pfaff__source, 1);
+    *source = (pfaff__source){name, text};
     lexer l = {.heap = heap, .source = source};
-    while (l.at < length)
-        l.at += scan(&l);
+    while (text[l.at])
+        l.at = scan(&l);
     if (l.open.count)
-        complain(&l, l.open.at[l.open.count - 1], "this bracket is never closed");
-    if (l.tokens.count)
-        l.at = l.tokens.at[l.tokens.count - 1].place.offset + l.tokens.at[l.tokens.count - 1].length;
-    emit(&l, TOKEN_LINE, 0, 0);
-    emit(&l, TOKEN_END, 0, 0);
+        COMPLAIN(&l, l.open.at[l.open.count - 1].offset, "this bracket is never closed");
+    l.at = l.end;
+    emit(&l, TOKEN_LINE, l.at);
+    emit(&l, TOKEN_END, l.at);
     pfaff__give_back(heap, l.open.at);
+    pfaff__give_back(heap, l.digits.at);
     return l.tokens.at;
 }

@@ -13,6 +13,7 @@ enum {
     TOKEN_NAME = 256,
     TOKEN_NUMBER,
     TOKEN_DEGREE,
+    TOKEN_POWER,  /* a raised number */
     TOKEN_STRING, /* its place and length leave out the quotes */
     TOKEN_RANGE,
     TOKEN_AT_MOST,
@@ -25,17 +26,23 @@ typedef struct {
     int kind;
     uint32_t length;
     pfaff__place place;
-    double value;
+    union {
+        double value;
+        const char *name; /* in its one spelling, whose length the token has */
+        bool is_cross;    /* a '*' that was typed as × */
+    };
 } pfaff__token;
 
-/* The last two tokens are always a line end and the end. */
-const pfaff__token *pfaff__tokenize(pfaff__heap *heap, const pfaff__source *source, size_t length);
+/* The text is decoded, and lasts like its name. The last two tokens are always a line end and the end. */
+const pfaff__token *pfaff__tokenize(pfaff__heap *heap, const char *name, const char *text);
 
 static inline const char *pfaff__token_text(const pfaff__token *token)
 {
-    return token->place.source->text + token->place.offset;
+    return token->kind == TOKEN_NAME ? token->name : token->place.source->text + token->place.offset;
 }
 
+/* Case matters in a name, but not in the word of a statement or an option. */
+bool pfaff__is_name(const pfaff__token *token, const char *name);
 bool pfaff__is_word(const pfaff__token *token, const char *word);
 bool pfaff__same_word(const pfaff__token *a, const pfaff__token *b);
 

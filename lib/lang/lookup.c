@@ -15,9 +15,9 @@ static const pfaff__named *find_named(pfaff__parser *p, const pfaff__names *name
                                       const pfaff__label *label)
 {
     if (!in && !label->count)
-        return pfaff__names_find(names, pfaff__token_text(label->stem), label->stem->length);
+        return pfaff__names_find_spelled(names, pfaff__token_text(label->stem), label->stem->length);
     const char *name = pfaff__spell(p, in, label);
-    return pfaff__names_find(names, name, strlen(name));
+    return pfaff__names_find_spelled(names, name, strlen(name));
 }
 
 static pfaff__symbol *find_in(pfaff__parser *p, const pfaff__register *among, const pfaff__group *in,
@@ -93,7 +93,7 @@ static bool means_component(pfaff__parser *p, const pfaff__group *in, const pfaf
                             const pfaff__group *group)
 {
     const pfaff__token *member = p->token + 1;
-    if (!pfaff__is_word(member, "x") && !pfaff__is_word(member, "y") && !pfaff__is_word(member, "z"))
+    if (!pfaff__is_name(member, "x") && !pfaff__is_name(member, "y") && !pfaff__is_name(member, "z"))
         return false;
     const pfaff__local *local = in ? NULL : pfaff__find_local(p, label->stem);
     if (local && local->value.cells)
@@ -205,13 +205,13 @@ const pfaff__group *pfaff__parse_body_name(pfaff__parser *p, const char *what)
 
 static bool as_builtin_name(pfaff__parser *p, const pfaff__token *name, pfaff__node *node)
 {
-    if (pfaff__is_word(name, "t"))
+    if (pfaff__is_name(name, "t"))
         *node = pfaff__variable(p->graph, VAR_TIME, 0);
-    else if (pfaff__is_word(name, "pi") || pfaff__is_word(name, "π"))
+    else if (pfaff__is_name(name, "pi") || pfaff__is_name(name, "π"))
         *node = pfaff__number(p->graph, PFAFF__PI);
-    else if (pfaff__is_word(name, "deg"))
+    else if (pfaff__is_name(name, "deg"))
         *node = pfaff__number(p->graph, PFAFF__PI / 180);
-    else if (pfaff__is_word(name, "energy"))
+    else if (pfaff__is_name(name, "energy"))
         *node = pfaff__variable(p->graph, VAR_ENERGY, 0);
     else
         return false;

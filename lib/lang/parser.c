@@ -1,6 +1,6 @@
 /* The reader's place in the tokens, and its limits. */
 #include "lang/parser.h"
-#include <string.h>
+#include "base/text.h"
 
 static void finish(pfaff_system *system)
 {
@@ -32,14 +32,7 @@ void pfaff__refuse_text(pfaff__parser *p, const pfaff__token *token, const char 
 
 const pfaff__token *pfaff__read_text(pfaff__parser *p, const char *name, const char *text)
 {
-    size_t length = strlen(text), limit = p->system->host.limit[PFAFF_LIMIT_TEXT];
-    if (length > limit)
-        pfaff__throw(&p->system->job, PFAFF_E_LIMIT, "the text is longer than the 'text' limit of %zu bytes",
-                     limit);
-    pfaff__source *source = PFAFF__NEW(p->heap, pfaff__source, 1);
-    source->name = name;
-    source->text = memcpy(PFAFF__NEW(p->heap, char, length + 1), text, length + 1);
-    return pfaff__tokenize(p->heap, source, length);
+    return pfaff__tokenize(p->heap, name, pfaff__decode_text(p->heap, name, text));
 }
 
 bool pfaff__accept(pfaff__parser *p, int kind)
@@ -79,7 +72,7 @@ void pfaff__descend(pfaff__parser *p)
     size_t limit = p->system->host.limit[PFAFF_LIMIT_NESTING];
     if (++p->depth > limit)
         pfaff__throw_at(&p->system->job, PFAFF_E_LIMIT, p->token->place,
-                        "this is nested deeper than the 'nesting' limit of %zu", limit);
+                        "this is nested past the 'nesting' limit of %zu", limit);
     pfaff__spend(p, 1);
 }
 

@@ -121,7 +121,7 @@ void pfaff__enter(pfaff__parser *p, pfaff__register *in, const pfaff__label *lab
 void pfaff__define(pfaff__parser *p, const pfaff__label *label, const char *name, pfaff__symbol symbol)
 {
     const pfaff__token *word = label->stem;
-    if (!label->count && (pfaff__is_word(word, "t") || pfaff__is_word(word, "pi")))
+    if (!label->count && (pfaff__is_name(word, "t") || pfaff__is_name(word, "pi")))
         PFAFF__ERROR(p, word, "'%s' is built in; choose another name", pfaff__word(p, word));
     if (pfaff__find_local(p, word))
         PFAFF__ERROR(p, word, "'%s' is the index of a loop here; choose another name", pfaff__word(p, word));

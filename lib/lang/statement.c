@@ -111,9 +111,9 @@ bool pfaff__next_item(pfaff__parser *p)
 {
     const pfaff__token *comma = p->token;
     if (comma->kind == ',' && comma[-1].kind == TOKEN_NUMBER && comma[1].kind == TOKEN_NUMBER &&
-        comma[1].place.offset == comma->place.offset + 1)
-        PFAFF__ERROR(p, comma, "this looks like a decimal comma; write %s.%s", pfaff__word(p, comma - 1),
-                     pfaff__word(p, comma + 1));
+        comma[1].place.offset == comma->place.offset + comma->length)
+        PFAFF__ERROR(p, comma, "this looks like a decimal comma; write %s.%s%s", pfaff__word(p, comma - 1),
+                     pfaff__word(p, comma + 1), comma[1].length == 3 ? ", or thousands with no comma" : "");
     return pfaff__accept(p, ',');
 }
 

@@ -9,6 +9,7 @@ typedef struct {
     const pfaff__token *file;
     pfaff__csv csv;
     size_t column[2]; /* of the argument and the value */
+    bool is_chosen;
     const pfaff__token *periodic;
     double period; /* if it is given */
     size_t count, *line;
@@ -67,6 +68,10 @@ static size_t parse_column(sheet *t)
 static void parse_option(sheet *t)
 {
     pfaff__parser *p = t->p;
+    bool chooses = pfaff__is_word(p->token, "columns") || pfaff__is_word(p->token, "column");
+    if (chooses ? t->is_chosen : t->periodic && pfaff__is_word(p->token, "periodic"))
+        PFAFF__ERROR(p, p->token, "the table has its %s already", chooses ? "columns" : "period");
+    t->is_chosen |= chooses;
     if (pfaff__accept_word(p, "columns")) {
         t->column[0] = parse_column(t);
         pfaff__expect(p, ',', "a comma and the column of the values");
@@ -186,7 +191,7 @@ void pfaff__parse_table(pfaff__parser *p)
     sheet t = {.p = p, .column = {0, 1}};
     t.file = pfaff__expect(p, TOKEN_STRING, "the name of a file in double quotes");
     read_file(&t);
-    while (pfaff__accept(p, ','))
+    while (pfaff__next_item(p))
         parse_option(&t);
     pfaff__spend(p, t.csv.rows);
     gather(&t);

@@ -99,6 +99,12 @@ static pfaff__value matrix_product(pfaff__parser *p, const pfaff__token *sign, p
     return pfaff__size(result) == 1 ? pfaff__scalar(cells[0]) : result;
 }
 
+/* As in ω × r. */
+static bool may_be_crossed(const pfaff__parser *p, pfaff__value turn, pfaff__value arm)
+{
+    return arm.shape == VALUE_VECTOR && arm.rows == 2 && !turn.cells && !pfaff__is_number(p->graph, turn.node);
+}
+
 pfaff__value pfaff__combine(pfaff__parser *p, const pfaff__token *sign, pfaff__value a, pfaff__value b)
 {
     pfaff__value none = pfaff__scalar(PFAFF__ZERO);
@@ -106,6 +112,8 @@ pfaff__value pfaff__combine(pfaff__parser *p, const pfaff__token *sign, pfaff__v
         PFAFF__ERROR(p, sign, "a condition is not a number; write if(condition, 1, 0)");
     switch (sign->kind) {
     case '*':
+        if (sign->is_cross && (may_be_crossed(p, a, b) || may_be_crossed(p, b, a)))
+            PFAFF__ERROR(p, sign, "in a plane, this × may be a cross product; write cross(a, b), or else '*'");
         return a.cells && b.cells ? matrix_product(p, sign, a, b) : pfaff__cellwise(p, OP_MUL, a, b, none);
     case '/':
         pfaff__as_number(p, sign + 1, b);

@@ -1,5 +1,7 @@
 /* Collects variables, constraints and forces, from formulas or from callbacks. */
+#include "base/text.h"
 #include "system/system.h"
+#include <string.h>
 
 pfaff__node pfaff__add_variable(pfaff_system *s, pfaff__kind kind, const char *name, pfaff__place place,
                                 pfaff__node value)
@@ -119,7 +121,7 @@ static void add_callback_constraint(void *argument)
     if (given->rows > s->host.limit[PFAFF_LIMIT_RANGE])
         pfaff__throw(&s->job, PFAFF_E_LIMIT, "constraint '%s' is past the 'range' limit of %zu rows",
                      given->name, s->host.limit[PFAFF_LIMIT_RANGE]);
-    const char *name = pfaff__print(&s->heap, "%s", given->name);
+    const char *name = pfaff__respell_kept(&s->heap, given->name, strlen(given->name));
     pfaff_constraint *c = pfaff__add_constraint(s, name, (pfaff__place){0}, given->rows);
     c->kind = given->kind;
     c->residual = given->residual;
