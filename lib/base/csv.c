@@ -328,9 +328,10 @@ static void trim(pfaff__heap *heap, pfaff__csv *csv)
 }
 
 /* A full-width comma parts cells only in a file with no other separator; elsewhere it belongs to a remark. */
-static char *read_plainly(pfaff__heap *heap, const char *path)
+static char *read_plainly(pfaff__heap *heap, const char *path, pfaff__origin origin)
 {
-    char *text = pfaff__decode_file(heap, path, "if it is a workbook, save the sheet as CSV"), *to = text;
+    char *text = pfaff__decode_file(heap, path, origin, "if it is a workbook, save the sheet as CSV"),
+         *to = text;
     const char *kept = strpbrk(text, ",;\t") ? "\",;|" : "\"";
     size_t step;
     for (const char *c = text; *c; c += step) {
@@ -344,9 +345,9 @@ static char *read_plainly(pfaff__heap *heap, const char *path)
     return text;
 }
 
-pfaff__csv pfaff__read_csv(pfaff__heap *heap, const char *path)
+pfaff__csv pfaff__read_csv(pfaff__heap *heap, const char *path, pfaff__origin origin)
 {
-    char *text = read_plainly(heap, path), *room = pfaff__take_raw(heap, strlen(text) + 1, 2);
+    char *text = read_plainly(heap, path, origin), *room = pfaff__take_raw(heap, strlen(text) + 1, 2);
     splitter s = {.heap = heap};
     PFAFF__RESERVE(heap, s.rows, 1);
     PFAFF__RESERVE(heap, s.cells, 1);

@@ -64,7 +64,7 @@ pfaff_status pfaff__csv_find(const pfaff__csv *csv, const char *name, size_t *co
 static void load(void *argument)
 {
     pfaff_data *data = argument;
-    data->csv = pfaff__read_csv(&data->heap, data->csv.path);
+    data->csv = pfaff__read_csv(&data->heap, data->csv.path, NAMED_BY_HOST);
 }
 
 pfaff_status pfaff_data_load(pfaff_data **data, const char *path, pfaff_context *context)

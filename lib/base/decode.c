@@ -76,11 +76,11 @@ static char *decode(pfaff__heap *heap, bytes b, const char *name, pfaff_status s
     for (uint32_t last = 0, letter; b.at < b.end; last = letter) {
         letter = b.width == 1 ? next_narrow(&b) : next_wide(&b);
         if (letter == ESCAPE)
-            pfaff__throw(heap->job, status, "%s:%zu: this line has a terminal's colour codes; remove them", name,
-                         line);
+            pfaff__throw(heap->job, status, "%s:%zu: this line has a terminal's colour codes; remove them",
+                         name, line);
         if (letter < '\t')
-            pfaff__throw(heap->job, status, "'%s' is not text, since line %zu has the control code %u; %s", name,
-                         line, (unsigned)letter, cure);
+            pfaff__throw(heap->job, status, "'%s' is not text, since line %zu has the control code %u; %s",
+                         name, line, (unsigned)letter, cure);
         if (letter == '\n' || letter == '\r' || letter == 0x85 || letter == 0x2028 || letter == 0x2029) {
             if (letter != '\n' || last != '\r') {
                 *to++ = '\n';
@@ -96,10 +96,10 @@ static char *decode(pfaff__heap *heap, bytes b, const char *name, pfaff_status s
     return text;
 }
 
-char *pfaff__decode_file(pfaff__heap *heap, const char *path, const char *cure)
+char *pfaff__decode_file(pfaff__heap *heap, const char *path, pfaff__origin origin, const char *cure)
 {
     size_t length;
-    char *raw = pfaff__read_file(heap, path, &length);
+    char *raw = pfaff__read_named(heap, path, origin, &length);
     bytes b = {(const unsigned char *)raw, (const unsigned char *)raw + length, 1, false};
     find_form(&b);
     char *text = decode(heap, b, path, PFAFF_E_FILE, cure);

@@ -50,6 +50,11 @@ bool pfaff__continues_name(uint32_t letter)
            facts->decomp_type == UTF8PROC_DECOMP_TYPE_SUB;
 }
 
+int pfaff__width_of(uint32_t letter)
+{
+    return letter < 0xA0 ? 1 : utf8proc_charwidth((utf8proc_int32_t)letter);
+}
+
 char *pfaff__put_letter(char *to, uint32_t letter)
 {
     return to + utf8proc_encode_char((utf8proc_int32_t)letter, (utf8proc_uint8_t *)to);

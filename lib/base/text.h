@@ -6,11 +6,16 @@
 #include "base/job.h"
 #include "base/letter.h"
 
+/* The host may name a pipe or a device. A model may not: it could wait for ever, or take another's input. */
+typedef enum { NAMED_BY_HOST, NAMED_BY_MODEL } pfaff__origin;
+
+/* The whole of a file in a raw block, with a zero after it. */
+char *pfaff__read_named(pfaff__heap *heap, const char *path, pfaff__origin origin, size_t *length);
 /* Refuses what is past the 'text' limit. */
 void pfaff__check_length(pfaff__job *job, const char *name, size_t length);
 /* Both give valid UTF-8 in a raw block, with '\n' for every line end, no byte-order mark and a zero at the end.
  * `cure` is said of a file that is not text. */
-char *pfaff__decode_file(pfaff__heap *heap, const char *path, const char *cure);
+char *pfaff__decode_file(pfaff__heap *heap, const char *path, pfaff__origin origin, const char *cure);
 char *pfaff__decode_text(pfaff__heap *heap, const char *name, const char *text);
 
 enum { PFAFF__UNSEEN = PFAFF__NO_LETTER + 1 };
@@ -40,6 +45,9 @@ bool pfaff__same_name(const char *a, const char *b);
 bool pfaff__look_alike(const char *a, const char *b, uint32_t pair[2]);
 /* 1 if the name has a dot above it, as Newton's velocities do, 2 for two dots, else 0. */
 int pfaff__dots_above(const char *name);
+
+/* The room that a letter takes in a terminal: 0, 1 or 2. */
+int pfaff__width_of(uint32_t letter);
 
 /* strcasecmp follows the locale. */
 static inline bool pfaff__same_letters(const char *a, const char *b, size_t length)

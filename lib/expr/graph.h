@@ -110,6 +110,7 @@ typedef struct {
     pfaff__map visited, rate[2], adjoint, guard;
     pfaff__node visit;
     pfaff__nodes stack, order;
+    size_t walked; /* nodes, in all the passes so far */
 } pfaff__graph;
 
 static inline unsigned pfaff__arity(unsigned op)

@@ -26,6 +26,21 @@ static inline void push_operands(pfaff__graph *g, pfaff__cell cell, unsigned use
     }
 }
 
+/* Many formulas that share a large one add no nodes, so the 'graph' limit does not bound the time they take. */
+static void count_work(pfaff__graph *g, size_t nodes)
+{
+    enum { TO_A_TERM = 4, BETWEEN_CHECKS = 1 << 20 };
+    size_t before = g->walked;
+    g->walked += nodes;
+    if (before / BETWEEN_CHECKS == g->walked / BETWEEN_CHECKS)
+        return;
+    pfaff__job *job = g->heap->job;
+    size_t limit = job->host->limit[PFAFF_LIMIT_WORK];
+    if (limit && g->walked / TO_A_TERM > limit) /* a job within a step has no such limit */
+        pfaff__throw(job, PFAFF_E_LIMIT, "deriving the equations is past the 'work' limit of %zu terms", limit);
+    pfaff__poll(job);
+}
+
 void pfaff__walk(pfaff__graph *g, const pfaff__node *roots, size_t count, unsigned uses,
                  const pfaff__map *known, pfaff__nodes *order)
 {
@@ -49,6 +64,7 @@ void pfaff__walk(pfaff__graph *g, const pfaff__node *roots, size_t count, unsign
             }
         }
     }
+    count_work(g, order->count);
 }
 
 static pfaff__node image_of(const pfaff__rewriter *rewriter, pfaff__node node)

@@ -28,7 +28,7 @@ static void read_file(void *argument)
     const request *r = argument;
     check_given(r);
     pfaff__parser p = pfaff__parser_of(r->system);
-    const char *text = pfaff__decode_file(p.heap, r->first, "save the model as plain text");
+    const char *text = pfaff__decode_file(p.heap, r->first, NAMED_BY_HOST, "save the model as plain text");
     p.token = pfaff__tokenize(p.heap, pfaff__print(p.heap, "%s", r->first), text);
     note_source(&p);
     pfaff__parse_statements(&p);

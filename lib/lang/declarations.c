@@ -134,8 +134,8 @@ void pfaff__parse_coord(pfaff__parser *p)
 
 static bool is_known(pfaff__parser *p, const pfaff__token *name)
 {
-    static const char *const names[] = {"t", "pi", "π", "energy"},
-                             *const words[] = {"deg", "ground", "in", "and", "or", "not"};
+    static const char *const names[] = {"t", "pi", "π", "energy"}, *const words[] = {"deg", "ground", "in",
+                                                                                     "and", "or",     "not"};
     for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
         if (pfaff__is_word(name, words[i]) ||
             (i < sizeof names / sizeof *names && pfaff__is_name(name, names[i])))
@@ -148,26 +148,54 @@ static bool is_known(pfaff__parser *p, const pfaff__token *name)
            (name[1].kind == '(' && pfaff__is_builtin(name));
 }
 
+typedef struct {
+    pfaff__local local;
+    size_t depth; /* in brackets, where it was bound */
+} binding;
+
 /* A body is only read when it is called, but its names must exist now. That also rules out recursion. */
 static void check_names(pfaff__parser *p, const pfaff__symbol *function)
 {
     const pfaff__local *outer = p->view.locals;
+    size_t depth = 0, parser_depth = p->depth;
     for (const pfaff__token *name = function->arguments; name < p->token; name++) {
+        depth += name >= function->body && name->kind == '(';
+        depth -= name >= function->body && name->kind == ')';
+        for (; p->view.locals != outer && ((const binding *)p->view.locals)->depth > depth; p->depth--)
+            p->view.locals = p->view.locals->outer;
         if (name->kind != TOKEN_NAME)
             continue;
         if (name < function->body || pfaff__is_word(name + 1, "in")) {
-            pfaff__local *local = PFAFF__NEW(&p->system->job.scratch, pfaff__local, 1);
-            *local = (pfaff__local){.outer = p->view.locals, .name = name};
-            p->view.locals = local;
+            binding *bound = PFAFF__NEW(&p->system->job.scratch, binding, 1);
+            *bound = (binding){{.outer = p->view.locals, .name = name}, depth};
+            p->view.locals = &bound->local;
+            if (name >= function->body)
+                pfaff__descend(p);
         } else if (!is_known(p, name)) {
             pfaff__unknown_name(p, NULL, &(pfaff__label){.stem = name});
         }
     }
     p->view.locals = outer;
+    p->depth = parser_depth;
+}
+
+/* The calls before any 'if' or 'sum' are sure to be made. */
+static double least_work_of(pfaff__parser *p, const pfaff__token *body)
+{
+    double work = 1;
+    for (const pfaff__token *name = body; name < p->token; name++) {
+        if (pfaff__is_name(name, "if") || pfaff__is_name(name, "sum"))
+            break;
+        bool is_call = name->kind == TOKEN_NAME && name[1].kind == '(' && name[-1].kind != '.';
+        const pfaff__symbol *called = is_call ? pfaff__find_function(p, NULL, name) : NULL;
+        work += called ? called->least_work : 0;
+    }
+    return work;
 }
 
 void pfaff__parse_argument_names(pfaff__parser *p, pfaff__symbol *symbol)
 {
+    enum { MOST_ARGUMENTS = 255 }; /* they are sought one by one */
     symbol->arguments = p->token;
     do {
         const pfaff__token *name = pfaff__expect(p, TOKEN_NAME, "the name of an argument");
@@ -175,6 +203,8 @@ void pfaff__parse_argument_names(pfaff__parser *p, pfaff__symbol *symbol)
             if (pfaff__same_word(name, other))
                 PFAFF__ERROR(p, name, "there is an argument named '%s' already", pfaff__word(p, name));
         }
+        if (symbol->arity == MOST_ARGUMENTS)
+            PFAFF__ERROR(p, name, "there may be at most %d arguments; gather some in a vector", MOST_ARGUMENTS);
         pfaff__spend(p, ++symbol->arity);
     } while (pfaff__accept(p, ','));
     pfaff__expect(p, ')', "',' or ')'");
@@ -188,6 +218,7 @@ static pfaff__symbol parse_function(pfaff__parser *p)
     function.body = pfaff__expect(p, '=', "'='") + 1;
     pfaff__skip_expression(p);
     check_names(p, &function);
+    function.least_work = least_work_of(p, function.body);
     return function;
 }
 

@@ -104,7 +104,8 @@ static pfaff__value raise_to(pfaff__parser *p, pfaff__value v, const pfaff__toke
 static pfaff__value take_rate(pfaff__parser *p, pfaff__value v, const pfaff__token *prime)
 {
     if (prime[-1].kind == TOKEN_NUMBER)
-        PFAFF__ERROR(p, prime, "a prime belongs to the one term before it, here a number; write (x^2)' or x'^2");
+        PFAFF__ERROR(p, prime,
+                     "a prime belongs to the one term before it, here a number; write (x^2)' or x'^2");
     pfaff__spend(p, 1);
     return pfaff__value_rate(p, v);
 }

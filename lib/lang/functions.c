@@ -18,6 +18,7 @@ static pfaff__value vector_at(pfaff__parser *p, const call *c, size_t k)
 {
     if (c->argument[k].shape != VALUE_VECTOR)
         PFAFF__ERROR(p, c->at[k], "expected a vector, not %s", pfaff__describe(p, c->argument[k]));
+    pfaff__spend(p, c->argument[k].rows);
     return c->argument[k];
 }
 
@@ -133,6 +134,8 @@ static pfaff__value choose(pfaff__parser *p, const call *c)
     const pfaff__token *at = p->token;
     pfaff__node condition = pfaff__as_condition(p, at, pfaff__parse_expression(p));
     pfaff__value branch[2] = {0};
+    double repeats = p->repeats;
+    p->repeats = 0; /* a later pass may skip the branch */
     for (size_t k = 0; k < 2; k++) {
         pfaff__expect(p, ',', "',', as in if(a < b, this, that)");
         if (condition == (k ? PFAFF__ONE : PFAFF__ZERO))
@@ -140,6 +143,7 @@ static pfaff__value choose(pfaff__parser *p, const call *c)
         else
             branch[k] = pfaff__parse_expression(p);
     }
+    p->repeats = repeats;
     if (pfaff__is_number(p->graph, condition))
         return branch[condition == PFAFF__ZERO];
     pfaff__same_shape(p, c->name, branch[0], branch[1]);
@@ -150,25 +154,17 @@ static pfaff__value choose(pfaff__parser *p, const call *c)
 
 static pfaff__value sum(pfaff__parser *p, const call *c)
 {
-    pfaff__local index = {.outer = p->view.locals,
-                          .name = pfaff__expect(p, TOKEN_NAME, "an index, as in sum(i in 1..N, x[i])")};
-    if (!pfaff__accept_word(p, "in"))
-        pfaff__unexpected(p, "'in', as in sum(i in 1..N, x[i])");
-    int64_t first, last;
-    pfaff__parse_range(p, false, &first, &last);
+    pfaff__loop loop;
+    pfaff__open_loop(p, &loop, "sum(i in 1..N, x[i])");
     const pfaff__token *term = pfaff__expect(p, ',', "','") + 1;
     pfaff__token plus = {.kind = '+', .place = c->name->place};
     pfaff__value total = pfaff__scalar(PFAFF__ZERO);
-    if (last < first)
+    if (loop.last < loop.next)
         pfaff__skip_expression(p);
-    p->view.locals = &index;
-    for (int64_t i = first; i <= last; i++) {
-        index.value = pfaff__scalar(pfaff__number(p->graph, (double)i));
-        p->token = term;
+    for (bool is_first = true; pfaff__next_pass(p, &loop, term); is_first = false) {
         pfaff__value v = pfaff__parse_side(p);
-        total = i == first ? v : pfaff__combine(p, &plus, total, v);
+        total = is_first ? v : pfaff__combine(p, &plus, total, v);
     }
-    p->view.locals = index.outer;
     return total;
 }
 
@@ -197,6 +193,7 @@ static pfaff__value reaction(pfaff__parser *p, const call *c)
         pfaff__cell cell = pfaff__cell_of(p->graph, pfaff__cell_at(on, i));
         if (cell.op != OP_VARIABLE || cell.a != VAR_POSITION)
             PFAFF__ERROR(p, at, "a reaction acts on a coordinate, or on a vector of them");
+        pfaff__spend(p, constraint->rows);
         cells[i] = pfaff__reaction(p->system, constraint, cell.b);
     }
     return on.cells ? all : pfaff__scalar(cells[0]);
@@ -286,6 +283,7 @@ void pfaff__suggest_builtins(pfaff__suggestion *suggestion)
 
 static pfaff__value expand(pfaff__parser *p, const pfaff__symbol *function, const call *c)
 {
+    pfaff__afford(p, c->name, function->least_work);
     const pfaff__token *resume = p->token;
     pfaff__view outer = p->view;
     pfaff__local *bound = pfaff__take_raw(&p->system->job.scratch, c->count, sizeof *bound);

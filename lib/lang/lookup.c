@@ -11,13 +11,22 @@ const pfaff__local *pfaff__find_local(const pfaff__parser *p, const pfaff__token
     return local;
 }
 
+/* A long name takes as long as many terms. */
+static void spend_on_letters(pfaff__parser *p, size_t length)
+{
+    enum { TO_A_TERM = 64 };
+    if (length >= TO_A_TERM)
+        pfaff__spend(p, length / TO_A_TERM);
+}
+
 static const pfaff__named *find_named(pfaff__parser *p, const pfaff__names *names, const pfaff__group *in,
                                       const pfaff__label *label)
 {
-    if (!in && !label->count)
-        return pfaff__names_find_spelled(names, pfaff__token_text(label->stem), label->stem->length);
-    const char *name = pfaff__spell(p, in, label);
-    return pfaff__names_find_spelled(names, name, strlen(name));
+    bool is_bare = !in && !label->count;
+    const char *name = is_bare ? pfaff__token_text(label->stem) : pfaff__spell(p, in, label);
+    size_t length = is_bare ? label->stem->length : strlen(name);
+    spend_on_letters(p, length);
+    return pfaff__names_find_spelled(names, name, length);
 }
 
 static pfaff__symbol *find_in(pfaff__parser *p, const pfaff__register *among, const pfaff__group *in,
@@ -225,7 +234,7 @@ pfaff__value pfaff__parse_name(pfaff__parser *p)
         return pfaff__parse_call(p, in);
     const pfaff__local *local = in ? NULL : pfaff__find_local(p, p->token);
     if (local) {
-        p->token++;
+        spend_on_letters(p, p->token++->length);
         return local->value;
     }
     pfaff__path path = parse_last(p, &p->scope->values, in);
@@ -262,6 +271,7 @@ const pfaff_constraint *pfaff__parse_constraint_name(pfaff__parser *p)
 {
     pfaff__label first = pfaff__parse_label(p, "the name of a constraint");
     const char *rest = "";
+    spend_on_letters(p, first.stem->length);
     while (pfaff__accept(p, '.')) { /* as in left.rod or floor.friction */
         pfaff__label next = pfaff__parse_label(p, "a name after the point");
         rest = pfaff__print(&p->system->job.scratch, "%s.%s", rest, pfaff__spell(p, NULL, &next));

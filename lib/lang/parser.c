@@ -76,12 +76,18 @@ void pfaff__descend(pfaff__parser *p)
     pfaff__spend(p, 1);
 }
 
+void pfaff__afford(pfaff__parser *p, const pfaff__token *at, double work)
+{
+    size_t limit = p->system->host.limit[PFAFF_LIMIT_WORK];
+    if (work > (double)(limit - p->scope->work))
+        pfaff__throw_at(&p->system->job, PFAFF_E_LIMIT, at->place,
+                        "the model is past the 'work' limit of %zu terms", limit);
+}
+
 void pfaff__spend(pfaff__parser *p, size_t work)
 {
-    size_t limit = p->system->host.limit[PFAFF_LIMIT_WORK], before = p->scope->work;
-    if (work > limit - before)
-        pfaff__throw_at(&p->system->job, PFAFF_E_LIMIT, p->token->place,
-                        "the model is past the 'work' limit of %zu terms", limit);
+    size_t before = p->scope->work;
+    pfaff__afford(p, p->token, (double)work);
     p->scope->work += work;
     if (before >> 16 != p->scope->work >> 16)
         pfaff__poll(&p->system->job);

@@ -45,6 +45,7 @@ typedef struct {
     const pfaff__token *body,
         *arguments; /* of a function or a part; every second token is an argument's name */
     size_t arity;
+    double least_work; /* of a call or a use */
     pfaff__view view;
     const struct pfaff__spline *spline; /* of a table, which is a function too */
     const pfaff__group *group;          /* of a group's name, or of an argument that stands for one */
@@ -92,6 +93,7 @@ typedef struct {
     const pfaff__token *token; /* the next one */
     pfaff__view view;
     size_t depth;
+    double repeats; /* how many more times the loops around this text are sure to read it */
 } pfaff__parser;
 
 /* parser.c */
@@ -108,6 +110,20 @@ noreturn void pfaff__unexpected(pfaff__parser *p, const char *what);
 const char *pfaff__word(pfaff__parser *p, const pfaff__token *token);
 void pfaff__descend(pfaff__parser *p);
 void pfaff__spend(pfaff__parser *p, size_t work);
+/* Refuses at once what is sure to pass the 'work' limit later. */
+void pfaff__afford(pfaff__parser *p, const pfaff__token *at, double work);
+
+/* loop.c: the "i in 1..N" of a for or a sum */
+typedef struct {
+    pfaff__local index;
+    int64_t next, last;
+    double outer_repeats, later_passes;
+} pfaff__loop;
+
+/* `example` shows the form. */
+void pfaff__open_loop(pfaff__parser *p, pfaff__loop *loop, const char *example);
+/* Binds the index and goes to the body; or, after the last pass, unbinds it and returns false. */
+bool pfaff__next_pass(pfaff__parser *p, pfaff__loop *loop, const pfaff__token *body);
 
 /* scope.c */
 enum { PFAFF__MOST_INDICES = 4 };

@@ -1,6 +1,22 @@
 /* Parts. Each use reads the part's statements again, with its own name before all that they define. */
 #include "lang/parser.h"
 
+/* The uses before any loop or inner part are sure to be made. */
+static double least_work_of(pfaff__parser *p, const pfaff__token *body)
+{
+    double work = (double)(p->token - body);
+    bool is_use = false;
+    for (const pfaff__token *token = body; token < p->token; token++) {
+        if (token[-1].kind == TOKEN_LINE && (pfaff__is_word(token, "for") || pfaff__is_word(token, "part")))
+            break;
+        is_use = token[-1].kind == TOKEN_LINE ? pfaff__is_word(token, "use") : is_use;
+        bool names_part = is_use && token[-1].kind == ':' && token->kind == TOKEN_NAME;
+        const pfaff__symbol *used = names_part ? pfaff__find_word(p, &p->scope->parts, NULL, token) : NULL;
+        work += used ? used->least_work : 0;
+    }
+    return work;
+}
+
 void pfaff__parse_part(pfaff__parser *p)
 {
     const pfaff__token *word = p->token - 1;
@@ -9,6 +25,7 @@ void pfaff__parse_part(pfaff__parser *p)
     if (pfaff__accept(p, '(') && !pfaff__accept(p, ')'))
         pfaff__parse_argument_names(p, &part);
     part.body = pfaff__skip_block(p, word);
+    part.least_work = least_work_of(p, part.body);
     p->token++;
     pfaff__enter(p, &p->scope->parts, &label, pfaff__spell_kept(p, &label), part);
 }
@@ -83,6 +100,7 @@ void pfaff__parse_use(pfaff__parser *p)
         PFAFF__ERROR(p, at, "part '%s' takes %zu argument%s, not %zu", pfaff__word(p, at), part.arity,
                      part.arity == 1 ? "" : "s", arguments.count);
 
+    pfaff__afford(p, at, part.least_work);
     pfaff__group *use = pfaff__define_group(p, &label, GROUP_USE);
     use->outer = part.view.use;
     pfaff__parser inner = *p;

@@ -18,8 +18,10 @@ int pfaff__sign_of(uint32_t code)
         uint16_t letters[9];
         int kind;
     } signs[] = {
-        {u"·×∙⋅∗•⨯\u2062", '*'}, {u"÷∕⁄", '/'},           {u"°º˚", TOKEN_DEGREE},   {u"“”„‟", '"'},
-        {u"″ʺ", SIGN_TWO_PRIMES}, {u"‴", SIGN_THREE_PRIMES}, {u"≤⩽≦", TOKEN_AT_MOST}, {u"≥⩾≧", TOKEN_AT_LEAST},
+        {u"·×∙⋅∗•⨯\u2062", '*'},  {u"÷∕⁄", '/'},
+        {u"°º˚", TOKEN_DEGREE},   {u"“”„‟", '"'},
+        {u"″ʺ", SIGN_TWO_PRIMES}, {u"‴", SIGN_THREE_PRIMES},
+        {u"≤⩽≦", TOKEN_AT_MOST},  {u"≥⩾≧", TOKEN_AT_LEAST},
         {u"≠", TOKEN_UNEQUAL},    {u"√", SIGN_ROOT},
     };
     if (code < 0x80)
@@ -36,8 +38,9 @@ int pfaff__pair_of(uint32_t first, uint32_t second)
     static const struct {
         uint16_t letters[3];
         int kind;
-    } pairs[] = {{u"**", '^'},         {u"..", TOKEN_RANGE},   {u"<=", TOKEN_AT_MOST},      {u">=", TOKEN_AT_LEAST},
-                 {u"==", TOKEN_EQUAL}, {u"!=", TOKEN_UNEQUAL}, {u"=\u0338", TOKEN_UNEQUAL}};
+    } pairs[] = {
+        {u"**", '^'},         {u"..", TOKEN_RANGE},   {u"<=", TOKEN_AT_MOST},     {u">=", TOKEN_AT_LEAST},
+        {u"==", TOKEN_EQUAL}, {u"!=", TOKEN_UNEQUAL}, {u"=\u0338", TOKEN_UNEQUAL}};
     for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
         if (first == pairs[i].letters[0] && second == pairs[i].letters[1])
             return pairs[i].kind;

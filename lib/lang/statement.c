@@ -85,6 +85,7 @@ pfaff__value pfaff__parse_limited(pfaff__parser *p, unsigned allowed, const char
 {
     const pfaff__token *at = p->token;
     pfaff__value v = pfaff__parse_side(p);
+    pfaff__spend(p, v.cells ? pfaff__size(v) : 0);
     if (v.shape == VALUE_CONDITION)
         PFAFF__ERROR(p, at, "%s cannot be a condition; write if(condition, 1, 0)", what);
     for (size_t i = 0; i < pfaff__size(v); i++) {
@@ -182,22 +183,14 @@ const pfaff__token *pfaff__skip_block(pfaff__parser *p, const pfaff__token *word
 static void parse_for(pfaff__parser *p)
 {
     const pfaff__token *word = p->token - 1;
-    pfaff__local index = {.outer = p->view.locals,
-                          .name = pfaff__expect(p, TOKEN_NAME, "an index, as in 'for i in 1..N'")};
-    if (!pfaff__accept_word(p, "in"))
-        pfaff__unexpected(p, "'in', as in 'for i in 1..N'");
-    int64_t first, last;
-    pfaff__parse_range(p, false, &first, &last);
+    pfaff__loop loop;
+    pfaff__open_loop(p, &loop, "'for i in 1..N'");
     const pfaff__token *block = pfaff__skip_block(p, word);
     pfaff__descend(p);
-    p->view.locals = &index;
-    for (int64_t i = first; i <= last; i++) {
-        index.value = pfaff__scalar(pfaff__number(p->graph, (double)i));
-        p->token = block;
+    while (pfaff__next_pass(p, &loop, block)) {
         pfaff__spend(p, 1);
         pfaff__parse_block(p);
     }
-    p->view.locals = index.outer;
     p->depth--;
     if (!pfaff__accept_word(p, "end"))
         pfaff__unexpected(p, "'end'");

@@ -4,6 +4,8 @@
 #include "expr/spline.h"
 #include "lang/parser.h"
 
+enum { WORK_TO_OPEN = 1000 };
+
 typedef struct {
     pfaff__parser *p;
     const pfaff__token *file;
@@ -16,11 +18,12 @@ typedef struct {
     double *x, *y;
 } sheet;
 
-/* Beside the model's file; a model given as text has no folder. */
+/* Beside the model's file; a model given as text or through a pipe has no folder. */
 static const char *path_of(pfaff__heap *heap, const pfaff__token *file)
 {
     const char *model = file->place.source->name, *slash = strrchr(model, '/'), *name = pfaff__token_text(file);
-    int folder = slash && *name != '/' ? (int)(slash + 1 - model) : 0;
+    bool is_piped = strcmp(model, "/dev/stdin") == 0 || strncmp(model, "/dev/fd/", 8) == 0;
+    int folder = slash && !is_piped && *name != '/' ? (int)(slash + 1 - model) : 0;
     return pfaff__print(heap, "%.*s%.*s", folder, model, (int)file->length, name);
 }
 
@@ -38,7 +41,7 @@ static void read_cells(void *argument)
 {
     sheet *t = argument;
     pfaff__heap *scratch = &t->p->system->job.scratch;
-    t->csv = pfaff__read_csv(scratch, path_of(scratch, t->file));
+    t->csv = pfaff__read_csv(scratch, path_of(scratch, t->file), NAMED_BY_MODEL);
 }
 
 static void read_file(sheet *t)
@@ -193,7 +196,7 @@ void pfaff__parse_table(pfaff__parser *p)
     read_file(&t);
     while (pfaff__next_item(p))
         parse_option(&t);
-    pfaff__spend(p, t.csv.rows);
+    pfaff__spend(p, WORK_TO_OPEN + t.csv.rows);
     gather(&t);
     pfaff__spline *spline = fit(&t);
     spline->name = pfaff__spell_kept(p, &label);

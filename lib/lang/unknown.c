@@ -66,8 +66,10 @@ void pfaff__unknown_name(pfaff__parser *p, const pfaff__group *in, const pfaff__
     for (const pfaff__group *use = p->view.use; use && !in; use = use->outer)
         check_other_meanings(p, use, label, name);
     check_other_meanings(p, in, label, name);
-    if (!in && !label->count && pfaff__is_builtin(token) && (token[1].kind == '^' || token[1].kind == TOKEN_POWER))
-        PFAFF__ERROR(p, token, "'%s' is a function, and a power comes after its brackets, as in %s(x)^2", name, name);
+    if (!in && !label->count && pfaff__is_builtin(token) &&
+        (token[1].kind == '^' || token[1].kind == TOKEN_POWER))
+        PFAFF__ERROR(p, token, "'%s' is a function, and a power comes after its brackets, as in %s(x)^2", name,
+                     name);
     if (pfaff__dots_above(name))
         PFAFF__ERROR(p, token, "unknown name '%s'; a time derivative is written with primes, as in x%s", name,
                      pfaff__dots_above(name) == 1 ? "'" : "''");

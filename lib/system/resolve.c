@@ -32,10 +32,9 @@ static noreturn void refuse_circle(pfaff_system *s, pfaff__node leaf)
                     state->name);
 }
 
-/* One round: what comes in may hold rates of its own. */
-static pfaff__node definition_of(void *user, pfaff__node leaf)
+/* What comes in may hold rates of its own. */
+static pfaff__node definition_of(pfaff_system *s, pfaff__node leaf)
 {
-    pfaff_system *s = user;
     pfaff__graph *g = &s->graph;
     pfaff__cell cell = pfaff__cell_of(g, leaf);
     unsigned order = 0;
@@ -58,17 +57,53 @@ static pfaff__node definition_of(void *user, pfaff__node leaf)
     return node;
 }
 
-static pfaff__node resolve(pfaff_system *s, pfaff__rewriter *rewriter, pfaff__node node)
+typedef struct {
+    pfaff__map images, is_open;
+    pfaff__nodes stack;
+} resolver;
+
+static pfaff__node image_of(const pfaff_system *s, const resolver *r, pfaff__node node)
 {
-    for (size_t round = 0; pfaff__uses(&s->graph, node) & USES_UNRESOLVED; round++) {
-        pfaff__node next = pfaff__rewrite(&s->graph, rewriter, node);
-        if (next == node)
-            break;
-        if (round > 2 * s->states.count + HIGHEST_ORDER)
-            refuse_circle(s, pfaff__find_leaf(&s->graph, node, USES_UNRESOLVED));
-        node = next;
+    return pfaff__uses(&s->graph, node) & USES_UNRESOLVED ? pfaff__map_get(&r->images, node) : node;
+}
+
+/* Any circle passes through a leaf, and the latest open one is on it. */
+static noreturn void refuse_open_circle(pfaff_system *s, const resolver *r)
+{
+    const pfaff__node *node = r->stack.at + r->stack.count - 1;
+    while (pfaff__arity(pfaff__cell_of(&s->graph, *node).op))
+        node--;
+    refuse_circle(s, *node);
+}
+
+/* Depth first, with a leaf's definition as its one operand, so that each is put in once however long the chain.
+ */
+static pfaff__node resolve(pfaff_system *s, resolver *r, pfaff__node root)
+{
+    pfaff__graph *g = &s->graph;
+    if (image_of(s, r, root) == PFAFF__NONE)
+        PFAFF__PUSH(g->heap, r->stack, root);
+    while (r->stack.count) {
+        pfaff__node node = r->stack.at[r->stack.count - 1], waiting = PFAFF__NONE, images[3] = {node};
+        pfaff__cell cell = pfaff__cell_of(g, node);
+        unsigned arity = pfaff__arity(cell.op);
+        pfaff__map_set(g, &r->is_open, node, PFAFF__ONE);
+        for (unsigned k = 0; k < (arity ? arity : 1); k++) {
+            pfaff__node operand = arity ? pfaff__operand(cell, k) : definition_of(s, node);
+            images[k] = operand == node ? node : image_of(s, r, operand);
+            waiting = images[k] == PFAFF__NONE ? operand : waiting;
+        }
+        if (waiting == PFAFF__NONE) {
+            pfaff__map_set(g, &r->images, node,
+                           arity ? pfaff__make(g, cell.op, images[0], images[1], images[2]) : images[0]);
+            r->stack.count--;
+        } else if (pfaff__map_get(&r->is_open, waiting) == PFAFF__NONE) {
+            PFAFF__PUSH(g->heap, r->stack, waiting);
+        } else {
+            refuse_open_circle(s, r);
+        }
     }
-    return node;
+    return image_of(s, r, root);
 }
 
 /* Whose formula a node is. */
@@ -138,12 +173,12 @@ static void check(pfaff_system *s, pfaff__node node, owner o)
 
 void pfaff__resolve_rates(pfaff_system *s)
 {
-    pfaff__rewriter rewriter = {.uses = USES_UNRESOLVED, .leaf = definition_of, .user = s};
+    resolver r = {0};
     for (pfaff__program p = PROGRAM_INERTIA; p < PROGRAMS; p++) {
         for (size_t i = 0; i < s->results[p].count; i++) {
             pfaff__node *node = &s->results[p].at[i];
             if (pfaff__uses(&s->graph, *node) & (USES_UNRESOLVED | USES_SOLUTION)) {
-                *node = resolve(s, &rewriter, *node);
+                *node = resolve(s, &r, *node);
                 *node = p == PROGRAM_ROWS ? pfaff__excuse_inputs(s, i, *node) : *node;
                 check(s, *node, owner_of(s, p, i));
             }
@@ -152,18 +187,20 @@ void pfaff__resolve_rates(pfaff_system *s)
     for (size_t i = 0; i < s->starts.count; i++) {
         pfaff__start *start = &s->starts.at[i];
         owner o = {"this", "start", start->place, false};
-        check(s, start->left = resolve(s, &rewriter, start->left), o);
-        check(s, start->right = resolve(s, &rewriter, start->right), o);
+        check(s, start->left = resolve(s, &r, start->left), o);
+        check(s, start->right = resolve(s, &r, start->right), o);
     }
     for (size_t i = 0; i < s->states.count; i++) {
         pfaff__entity *state = &s->states.at[i];
-        state->value = resolve(s, &rewriter, state->value);
+        state->value = resolve(s, &r, state->value);
         check(s, state->value, (owner){"the start of", state->name, state->place, false});
     }
     for (size_t i = 0; i < s->requirements.count; i++) {
         pfaff__requirement *requirement = &s->requirements.at[i];
-        requirement->margin = resolve(s, &rewriter, requirement->margin);
+        requirement->margin = resolve(s, &r, requirement->margin);
         check(s, requirement->margin, (owner){"this", "body", requirement->place, false});
     }
-    pfaff__rewriter_release(&s->graph, &rewriter);
+    pfaff__map_clear(&s->graph, &r.images);
+    pfaff__map_clear(&s->graph, &r.is_open);
+    pfaff__give_back(s->graph.heap, r.stack.at);
 }
