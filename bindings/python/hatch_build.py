@@ -20,10 +20,15 @@ from hatchling.metadata.plugin.interface import MetadataHookInterface
 HERE = Path(__file__).resolve().parent
 # A source distribution holds the C sources in c/.
 SOURCES = HERE / "c" if (HERE / "c").is_dir() else HERE.parent.parent
+COMPILER = os.environ.get("CC", "cc")
 CURE = """Install a C compiler, the C library's headers and GNU make, or else install a wheel of pfaff.
   Debian, Ubuntu:  apt-get install gcc libc6-dev make
   Fedora:          dnf install gcc make
   conda-forge:     conda install c-compiler make"""
+UTF8PROC_CURE = """Install it, or else install a wheel of pfaff. CPPFLAGS and LDFLAGS can say where it is.
+  Debian, Ubuntu:  apt-get install libutf8proc-dev
+  Fedora:          dnf install utf8proc-devel
+  conda-forge:     conda install libutf8proc"""
 
 
 class Version(MetadataHookInterface):
@@ -69,23 +74,33 @@ def compile_library(build: Path) -> Path:
     """Build the library and the command with no LAPACK from the system, and return where they are staged."""
     if not sysconfig.get_platform().startswith("linux"):
         sys.exit("pfaff builds only on Linux. Elsewhere, use WSL or a container.")
-    check_compiler(build)
+    check_tools(build)
     openblas = find_openblas()
     # python.mk adds the prefix to the objects, which it could not do with link-time optimization.
     (build / "include").mkdir()
     for header in (openblas / "include").glob("*.h"):
         (build / "include" / header.name).write_bytes(re.sub(rb"\bscipy_", b"", header.read_bytes()))
-    make("python-native", build, f"OPENBLAS={openblas}", f"LAPACK_CFLAGS=-isystem {build}/include -fno-lto")
+    lapack = [f"OPENBLAS={openblas}", f"LAPACK_CFLAGS=-isystem {build}/include -fno-lto"]
+    make("python-native", build, *lapack, "UTF8PROC_CFLAGS=", "UTF8PROC_LIBS=-lutf8proc")
     return build / "python"
 
 
-def check_compiler(build: Path) -> None:
-    compiler = os.environ.get("CC", "cc")
-    (build / "probe.c").write_text("#include <pthread.h>\nint main(void) { return 0; }\n")
+def builds(build: Path, header: str, result: str, *libraries: str) -> bool:
+    (build / "probe.c").write_text(f"#include <{header}>\nint main(void) {{ return {result}; }}\n")
+    flags = " ".join(os.environ.get(name, "") for name in ("CPPFLAGS", "CFLAGS", "LDFLAGS"))
+    command = shlex.split(f"{COMPILER} {flags}")
     try:
-        subprocess.run([*shlex.split(compiler), build / "probe.c", "-o", build / "probe"], check=True)
+        subprocess.run([*command, build / "probe.c", *libraries, "-o", build / "probe"], check=True)
     except (OSError, subprocess.CalledProcessError):
-        sys.exit(f"pfaff: the C compiler `{compiler}` is missing, or cannot build a program. {CURE}")
+        return False
+    return True
+
+
+def check_tools(build: Path) -> None:
+    if not builds(build, "pthread.h", "0"):
+        sys.exit(f"pfaff: the C compiler `{COMPILER}` is missing, or cannot build a program. {CURE}")
+    if not builds(build, "utf8proc.h", "!utf8proc_version()", "-lutf8proc"):
+        sys.exit(f"pfaff: the library utf8proc or its header is missing. {UTF8PROC_CURE}")
 
 
 def find_openblas() -> Path:

@@ -5,6 +5,9 @@ OBJCOPY ?= objcopy
 # The folder of the package scipy-openblas32, which is OpenBLAS, LAPACKE and the Fortran runtime.
 OPENBLAS ?= $(shell $(VENV)/python -c 'import scipy_openblas32 as blas; print(*blas.__path__)')
 
+# The package carries utf8proc, and with it this licence. These are Debian's place and Fedora's.
+UTF8PROC_LICENCE ?= $(firstword $(wildcard /usr/share/doc/libutf8proc-dev/copyright /usr/share/licenses/utf8proc/*))
+
 STAGE := $(BUILD)/python
 HATCHLING = cd bindings/python && $(abspath $(VENV))/python -B -m hatchling build
 LINK_NATIVE = $(CC) $(CFLAGS) $(LDFLAGS) -s -Wl,-rpath,'$$ORIGIN'
@@ -25,11 +28,13 @@ python-native: $(BUILD)/libpfaff.a $(COMMAND) | $(if $(filter file,$(origin OPEN
 	test -s $(STAGE)/licenses/OpenBLAS.txt
 	cp COPYING $(STAGE)/licenses
 	$(if $(wildcard $(DYGRAPHS_LICENCE)),cp $(DYGRAPHS_LICENCE) $(STAGE)/licenses/dygraphs.txt)
+	$(if $(wildcard $(UTF8PROC_LICENCE)),cp $(UTF8PROC_LICENCE) $(STAGE)/licenses/utf8proc.txt)
 	nm -u $< | awk '$$2 ~ /^(cblas|LAPACKE|openblas)_/ && !seen[$$2]++ { print $$2, "scipy_" $$2 }' > $(STAGE)/names
 	$(OBJCOPY) --strip-debug --redefine-syms=$(STAGE)/names $< $(STAGE)/libpfaff.a
 	$(LINK_NATIVE) -shared -Wl,-soname,$(SONAME) -Wl,--version-script=lib/pfaff.map -Wl,-z,defs \
 	    -Wl,--whole-archive $(STAGE)/libpfaff.a -Wl,--no-whole-archive \
-	    -L$(STAGE)/native -lscipy_openblas -lm -pthread -o $(STAGE)/native/$(SONAME)
+	    -L$(STAGE)/native -lscipy_openblas $(UTF8PROC_LIBS) -lm -pthread -o $(STAGE)/native/$(SONAME)
+	cp -L "$$(ldd $(STAGE)/native/$(SONAME) | sed -n 's/.*libutf8proc.* => \(.*\) (0x.*/\1/p')" $(STAGE)/native
 	$(LINK_NATIVE) $(COMMAND) $(STAGE)/native/$(SONAME) -Wl,-rpath-link,$(STAGE)/native -lm -o $(STAGE)/native/pfaff
 
 python-sources:
@@ -42,6 +47,8 @@ python-sources:
 
 # auditwheel checks that nothing else is needed, and tags the wheel with the oldest glibc that will do.
 wheel: python-native | python-tools
+	@test -s $(STAGE)/licenses/utf8proc.txt || { echo "A wheel carries the licence of utf8proc." \
+	    "Install libutf8proc-dev, or set UTF8PROC_LICENCE." >&2; exit 1; }
 	rm -f $(STAGE)/*.whl $(BUILD)/dist/pfaff-*.whl
 	export PFAFF_STAGE=$(abspath $(STAGE)) && $(HATCHLING) -t wheel -d $(abspath $(STAGE)) > /dev/null
 	PATH="$(abspath $(VENV)):$$PATH" $(VENV)/python -m auditwheel repair -w $(BUILD)/dist $(STAGE)/*.whl

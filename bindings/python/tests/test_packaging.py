@@ -18,8 +18,8 @@ TOP = Path(__file__).resolve().parents[3]
 BUILD = TOP / os.environ.get("PFAFF_BUILD", "build")
 [VERSION] = re.findall(r'define PFAFF_VERSION "(.*)"', (TOP / "include/pfaff.h").read_text())
 CLEAN = {name: value for name, value in os.environ.items() if not re.match("PFAFF_|PYTHON|MAKE|LD_", name)}
-# What a system's LAPACK would bring in.
-NUMERICAL = re.compile("pfaff|blas|lapack|fortran|quadmath|tmglib")
+# What a system's LAPACK and utf8proc would bring in.
+CARRIED = re.compile("pfaff|blas|lapack|fortran|quadmath|tmglib|utf8proc")
 FIRST_EXAMPLE = """
 import pfaff
 result = pfaff.load("pendulum.pfaff").run(until=2)
@@ -70,8 +70,9 @@ class Environment:
         return self
 
     def assert_self_contained(self, maps):
-        mapped = {Path(file) for file in re.findall(" (/.*)", maps) if NUMERICAL.search(Path(file).name)}
+        mapped = {Path(file) for file in re.findall(" (/.*)", maps) if CARRIED.search(Path(file).name)}
         assert {self.native / "libpfaff.so.1", self.native / "libscipy_openblas.so"} <= mapped
+        assert any("utf8proc" in file.name for file in mapped)
         assert [file for file in mapped if not file.is_relative_to(self.packages)] == []
 
 
@@ -147,6 +148,7 @@ def test_the_package_has_its_version_types_and_licences(environment):
     assert (environment.packages / "pfaff/py.typed").is_file()
     licences = environment.packages / f"pfaff-{VERSION}.dist-info/licenses"
     assert "the pfaff authors" in (licences / "COPYING").read_text()
+    assert "Permission is hereby granted" in (licences / "utf8proc.txt").read_text()
     assert "dygraphs" in (licences / "dygraphs.txt").read_text()
     assert all(
         name in (licences / "OpenBLAS.txt").read_text() for name in ("OpenBLAS", "LAPACK", "GCC runtime")
@@ -210,6 +212,13 @@ def test_a_missing_library_is_named_with_its_cure(tmp_path):
     assert "pip install scipy-openblas32" in run(*build, cwd=TOP / "bindings/python", fails=True)
     assert "make setup" in make("wheel", f"VENV={tmp_path}", fails=True)
     assert "Install libjs-dygraphs" in make("python-sources", f"DYGRAPHS={tmp_path}/none", fails=True)
+
+
+def test_a_build_without_utf8proc_names_its_package(tmp_path):
+    (tmp_path / "utf8proc.h").write_text("#error absent\n")
+    build = [sys.executable, "-B", "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    complaint = run(*build, cwd=TOP / "bindings/python", fails=True, CPPFLAGS=f"-I{tmp_path}")
+    assert "apt-get install libutf8proc-dev" in complaint
 
 
 def test_a_checkout_finds_its_build_or_says_how_to_make_one(tmp_path):
