@@ -16,14 +16,16 @@ struct pfaff_data {
 static int likeness(const char *heading, const char *name)
 {
     size_t length = strlen(name);
-    if (!length || !pfaff__same_letters(heading, name, length))
+    if (!length || !pfaff__begins_with(heading, name))
         return 0;
     const char *rest = heading + length, *unit = rest + strspn(rest, " ");
     bool index = unit == rest && *unit == '[' && unit[1 + strspn(unit + 1, "-0123456789, ")] == ']';
     bool closed = *unit && strpbrk(unit, ")]") == unit + strlen(unit) - 1;
     if (*rest && !((*unit == '(' || *unit == '[') && closed && !index) && strncmp(rest, " / ", 3) != 0)
         return 0;
-    return strncmp(heading, name, length) == 0 ? 2 + !*rest : length > 1;
+    size_t first;
+    pfaff__letter_at(name, &first);
+    return strncmp(heading, name, length) == 0 ? 2 + !*rest : length > first;
 }
 
 pfaff_status pfaff__csv_find(const pfaff__csv *csv, const char *name, size_t *column, pfaff__message *message)

@@ -161,6 +161,17 @@ bool pfaff__same_name(const char *a, const char *b)
                   pfaff__respell_in(rooms + 1, b, &(size_t){strlen(b)})) == 0;
 }
 
+bool pfaff__begins_with(const char *text, const char *name)
+{
+    for (size_t step, other; *name; text += step, name += step) {
+        uint32_t a = pfaff__letter_at(text, &step), b = pfaff__letter_at(name, &other);
+        if (a == PFAFF__NO_LETTER || b == PFAFF__NO_LETTER || step != other ||
+            utf8proc_toupper((utf8proc_int32_t)a) != utf8proc_toupper((utf8proc_int32_t)b))
+            return false;
+    }
+    return true;
+}
+
 /* What a reader would take the letter for: 𝑥 and the Cyrillic х for x, ϕ for φ, ₁ for 1. */
 static uint32_t looks_of(uint32_t letter)
 {

@@ -41,6 +41,9 @@ typedef struct {
 const char *pfaff__respell_in(pfaff__spelling *room, const char *name, size_t *length);
 bool pfaff__same_name(const char *a, const char *b);
 
+/* Whether the text begins with the name, in any case. */
+bool pfaff__begins_with(const char *text, const char *name);
+
 /* If two names differ only by letters that look alike, this gives the first such pair. */
 bool pfaff__look_alike(const char *a, const char *b, uint32_t pair[2]);
 /* 1 if the name has a dot above it, as Newton's velocities do, 2 for two dots, else 0. */

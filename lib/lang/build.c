@@ -241,7 +241,11 @@ static void note_override(void *argument)
     }
     *kept = 0;
     pfaff__override override = {name, pfaff__print(heap, "%s", r->second), false};
-    PFAFF__PUSH(heap, r->system->overrides, override);
+    pfaff_system *s = r->system;
+    if (pfaff__names_add(heap, &s->override_names, name, s->overrides.count))
+        PFAFF__PUSH(heap, s->overrides, override);
+    else
+        s->overrides.at[pfaff__names_find_spelled(&s->override_names, name, strlen(name))->value] = override;
 }
 
 pfaff_status pfaff_system_override(pfaff_system *system, const char *name, const char *formula)

@@ -9,21 +9,19 @@ static pfaff__value parse_settable(pfaff__parser *p, const char *name, unsigned 
     pfaff_system *s = p->system;
     pfaff__expect(p, '=', "'=' and a value");
     pfaff__value v = pfaff__parse_limited(p, allowed, what);
-    for (size_t i = 0; i < s->overrides.count; i++) {
-        if (strcmp(s->overrides.at[i].name, name) != 0)
-            continue;
-        s->overrides.at[i].used = true;
-        pfaff__parser other = *p;
-        other.view.use = NULL; /* the host writes from outside */
-        other.token =
-            pfaff__read_text(p, pfaff__print(p->heap, "<value of %s>", name), s->overrides.at[i].formula);
-        const pfaff__token *at = other.token;
-        pfaff__value given = pfaff__parse_limited(&other, allowed, what);
-        pfaff__same_shape(p, at, v, given);
-        pfaff__end_value(&other);
-        v = given;
-    }
-    return v;
+    const pfaff__named *found = pfaff__names_find_spelled(&s->override_names, name, strlen(name));
+    if (!found)
+        return v;
+    pfaff__override *override = &s->overrides.at[found->value];
+    override->used = true;
+    pfaff__parser other = *p;
+    other.view.use = NULL; /* the host writes from outside */
+    other.token = pfaff__read_text(p, pfaff__print(p->heap, "<value of %s>", name), override->formula);
+    const pfaff__token *at = other.token;
+    pfaff__value given = pfaff__parse_limited(&other, allowed, what);
+    pfaff__same_shape(p, at, v, given);
+    pfaff__end_value(&other);
+    return given;
 }
 
 static const char *name_of_cell(pfaff__parser *p, const char *name, pfaff__value v, size_t i)

@@ -1,8 +1,8 @@
-/* Expressions, by precedence: or, and, not, comparisons, sums, products, signs, powers, suffixes. */
+/* Operands: numbers, names and brackets, and the primes, components and degrees after them. */
 #include "base/number.h"
 #include "lang/parser.h"
 
-static pfaff__value parse_list(pfaff__parser *p)
+PFAFF__OWN_FRAME static pfaff__value parse_list(pfaff__parser *p)
 {
     pfaff__nodes cells = {0};
     pfaff__heap *scratch = &p->system->job.scratch;
@@ -30,7 +30,7 @@ static pfaff__value parse_list(pfaff__parser *p)
     return list;
 }
 
-static pfaff__value parse_primary(pfaff__parser *p)
+pfaff__value pfaff__parse_primary(pfaff__parser *p)
 {
     if (pfaff__accept(p, TOKEN_NUMBER))
         return pfaff__scalar(pfaff__number(p->graph, p->token[-1].value));
@@ -75,7 +75,7 @@ static bool is_degree(const pfaff__token *token)
 }
 
 /* Dividing first makes 90 deg the very same number as pi/2. */
-static pfaff__value to_radians(pfaff__parser *p, pfaff__value v)
+PFAFF__OWN_FRAME static pfaff__value to_radians(pfaff__parser *p, pfaff__value v)
 {
     if (is_degree(p->token))
         PFAFF__ERROR(p, p->token, "this is in degrees already; remove one of the two");
@@ -94,7 +94,7 @@ static bool starts_operand(const pfaff__token *token)
     return token->kind == TOKEN_NAME || token->kind == TOKEN_NUMBER || token->kind == '(';
 }
 
-static pfaff__value raise_to(pfaff__parser *p, pfaff__value v, const pfaff__token *power)
+PFAFF__OWN_FRAME static pfaff__value raise_to(pfaff__parser *p, pfaff__value v, const pfaff__token *power)
 {
     pfaff__token sign = {.kind = '^', .place = power->place};
     return pfaff__combine(p, &sign, v, pfaff__scalar(pfaff__number(p->graph, power->value)));
@@ -110,9 +110,9 @@ static pfaff__value take_rate(pfaff__parser *p, pfaff__value v, const pfaff__tok
     return pfaff__value_rate(p, v);
 }
 
-static pfaff__value parse_suffixed(pfaff__parser *p)
+void pfaff__parse_suffixes(pfaff__parser *p, pfaff__value *operand)
 {
-    pfaff__value v = parse_primary(p);
+    pfaff__value v = *operand;
     while (v.shape != VALUE_CONDITION) {
         if (pfaff__accept(p, '\''))
             v = take_rate(p, v, p->token - 1);
@@ -130,124 +130,7 @@ static pfaff__value parse_suffixed(pfaff__parser *p)
     if (starts_operand(p->token))
         PFAFF__ERROR(p, p->token, "something is missing before '%s': a '*' for a product, or a ',' in a list",
                      pfaff__word(p, p->token));
-    return v;
-}
-
-static pfaff__value parse_signed(pfaff__parser *p)
-{
-    const pfaff__token *sign = p->token;
-    pfaff__value v;
-    pfaff__descend(p);
-    if (pfaff__accept(p, '-') || pfaff__accept(p, '+')) {
-        pfaff__token times = {.kind = '*', .place = sign->place};
-        v = parse_signed(p);
-        v = pfaff__combine(p, &times, pfaff__scalar(pfaff__number(p->graph, sign->kind == '-' ? -1 : 1)), v);
-    } else {
-        v = parse_suffixed(p);
-        sign = p->token;
-        if (pfaff__accept(p, '^'))
-            v = pfaff__combine(p, sign, v, parse_signed(p));
-    }
-    p->depth--;
-    return v;
-}
-
-static pfaff__value parse_product(pfaff__parser *p)
-{
-    pfaff__value v = parse_signed(p);
-    while (p->token->kind == '*' || p->token->kind == '/') {
-        const pfaff__token *sign = p->token++;
-        v = pfaff__combine(p, sign, v, parse_signed(p));
-    }
-    return v;
-}
-
-pfaff__value pfaff__parse_side(pfaff__parser *p)
-{
-    pfaff__value v = parse_product(p);
-    while (p->token->kind == '+' || p->token->kind == '-') {
-        const pfaff__token *sign = p->token++;
-        v = pfaff__combine(p, sign, v, parse_product(p));
-    }
-    return v;
-}
-
-static pfaff__value condition(pfaff__node node)
-{
-    return (pfaff__value){.shape = VALUE_CONDITION, .rows = 1, .columns = 1, .node = node};
-}
-
-static bool is_comparison(int kind)
-{
-    return kind == '<' || kind == '>' || (kind >= TOKEN_AT_MOST && kind <= TOKEN_UNEQUAL);
-}
-
-static pfaff__node compare(pfaff__graph *g, int kind, pfaff__node a, pfaff__node b)
-{
-    if (kind == '<' || kind == TOKEN_AT_MOST)
-        return pfaff__make(g, kind == '<' ? OP_LESS : OP_AT_MOST, a, b, 0);
-    if (kind == '>' || kind == TOKEN_AT_LEAST)
-        return pfaff__make(g, kind == '>' ? OP_LESS : OP_AT_MOST, b, a, 0);
-    pfaff__node below = pfaff__make(g, OP_AT_MOST, a, b, 0);
-    pfaff__node equal = pfaff__mul(g, below, pfaff__make(g, OP_AT_MOST, b, a, 0));
-    return kind == TOKEN_EQUAL ? equal : pfaff__sub(g, PFAFF__ONE, equal);
-}
-
-/* 0 < x < 1 means both. */
-static pfaff__value parse_comparison(pfaff__parser *p)
-{
-    const pfaff__token *at = p->token;
-    pfaff__value v = pfaff__parse_side(p);
-    if (!is_comparison(p->token->kind))
-        return v;
-    pfaff__node left = pfaff__as_number(p, at, v), all = PFAFF__ONE;
-    while (is_comparison(p->token->kind)) {
-        const pfaff__token *sign = p->token++;
-        pfaff__node right = pfaff__as_number(p, sign + 1, pfaff__parse_side(p));
-        pfaff__note_kink(p->system, left, right, sign->place);
-        all = pfaff__mul(p->graph, all, compare(p->graph, sign->kind, left, right));
-        left = right;
-    }
-    return condition(all);
-}
-
-static pfaff__value parse_negation(pfaff__parser *p)
-{
-    size_t count = 0;
-    while (pfaff__is_word(p->token, "not") && !pfaff__is_in_view(p, p->token)) {
-        p->token++;
-        count++;
-    }
-    const pfaff__token *at = p->token;
-    pfaff__value v = parse_comparison(p);
-    if (count == 0)
-        return v;
-    pfaff__node node = pfaff__as_condition(p, at, v);
-    return condition(count % 2 ? pfaff__sub(p->graph, PFAFF__ONE, node) : node);
-}
-
-static pfaff__value parse_conjunction(pfaff__parser *p)
-{
-    const pfaff__token *at = p->token;
-    pfaff__value v = parse_negation(p);
-    while (pfaff__accept_word(p, "and")) {
-        pfaff__node left = pfaff__as_condition(p, at, v);
-        at = p->token;
-        v = condition(pfaff__mul(p->graph, left, pfaff__as_condition(p, at, parse_negation(p))));
-    }
-    return v;
-}
-
-pfaff__value pfaff__parse_expression(pfaff__parser *p)
-{
-    const pfaff__token *at = p->token;
-    pfaff__value v = parse_conjunction(p);
-    while (pfaff__accept_word(p, "or")) {
-        pfaff__node left = pfaff__as_condition(p, at, v);
-        at = p->token;
-        v = condition(pfaff__make(p->graph, OP_MAX, left, pfaff__as_condition(p, at, parse_conjunction(p)), 0));
-    }
-    return v;
+    *operand = v;
 }
 
 void pfaff__skip_expression(pfaff__parser *p)

@@ -152,19 +152,22 @@ static pfaff__value choose(pfaff__parser *p, const call *c)
     return result;
 }
 
+PFAFF__OWN_FRAME static void add_term(pfaff__parser *p, const call *c, pfaff__value *total, bool is_first)
+{
+    pfaff__value v = pfaff__parse_side(p);
+    *total = is_first ? v : pfaff__combine(p, &(pfaff__token){.kind = '+', .place = c->name->place}, *total, v);
+}
+
 static pfaff__value sum(pfaff__parser *p, const call *c)
 {
     pfaff__loop loop;
     pfaff__open_loop(p, &loop, "sum(i in 1..N, x[i])");
     const pfaff__token *term = pfaff__expect(p, ',', "','") + 1;
-    pfaff__token plus = {.kind = '+', .place = c->name->place};
     pfaff__value total = pfaff__scalar(PFAFF__ZERO);
     if (loop.last < loop.next)
         pfaff__skip_expression(p);
-    for (bool is_first = true; pfaff__next_pass(p, &loop, term); is_first = false) {
-        pfaff__value v = pfaff__parse_side(p);
-        total = is_first ? v : pfaff__combine(p, &plus, total, v);
-    }
+    for (bool is_first = true; pfaff__next_pass(p, &loop, term); is_first = false)
+        add_term(p, c, &total, is_first);
     return total;
 }
 
@@ -301,7 +304,8 @@ static pfaff__value expand(pfaff__parser *p, const pfaff__symbol *function, cons
     return result;
 }
 
-static pfaff__value apply(pfaff__parser *p, call *c, const pfaff__symbol *function, const builtin *known)
+PFAFF__OWN_FRAME static pfaff__value apply(pfaff__parser *p, call *c, const pfaff__symbol *function,
+                                           const builtin *known)
 {
     pfaff__heap *scratch = &p->system->job.scratch;
     PFAFF__LIST(pfaff__value) arguments = {0};

@@ -98,8 +98,9 @@ static const pfaff__token *member_after(const pfaff__token *word)
 
 /* A vector may share its name with a group. Then .x is its component, unless the group has an x and is nearer.
  */
-static bool means_component(pfaff__parser *p, const pfaff__group *in, const pfaff__label *label, site of_group,
-                            const pfaff__group *group)
+PFAFF__OWN_FRAME static bool means_component(pfaff__parser *p, const pfaff__group *in,
+                                             const pfaff__label *label, site of_group,
+                                             const pfaff__group *group)
 {
     const pfaff__token *member = p->token + 1;
     if (!pfaff__is_name(member, "x") && !pfaff__is_name(member, "y") && !pfaff__is_name(member, "z"))

@@ -6,6 +6,9 @@
 #include "lang/drawing.h"
 #include "lang/lexer.h"
 
+/* Keeps a function's variables out of its caller's frame, which every level of nesting repeats. */
+#define PFAFF__OWN_FRAME __attribute__((noinline))
+
 typedef enum { VALUE_NUMBER, VALUE_CONDITION, VALUE_VECTOR, VALUE_MATRIX } pfaff__shape;
 
 typedef struct {
@@ -82,6 +85,7 @@ typedef struct {
     PFAFF__LIST(pfaff__start) guesses; /* that bodies and joints offer */
     PFAFF__LIST(pfaff__clause) clauses;
     PFAFF__LIST(char) spelling;
+    PFAFF__LIST(struct pfaff__waiting) waiting; /* operators */
     size_t work;
 } pfaff__scope;
 
@@ -215,10 +219,14 @@ pfaff__value pfaff__combine(pfaff__parser *p, const pfaff__token *sign, pfaff__v
 pfaff__value pfaff__value_rate(pfaff__parser *p, pfaff__value v);
 pfaff__value pfaff__component(pfaff__parser *p, const pfaff__token *at, pfaff__value v, int64_t index);
 
-/* expression.c */
+/* operators.c */
 pfaff__value pfaff__parse_expression(pfaff__parser *p);
 /* Stops at a comparison, for the sides of an equation. */
 pfaff__value pfaff__parse_side(pfaff__parser *p);
+
+/* expression.c */
+pfaff__value pfaff__parse_primary(pfaff__parser *p);
+void pfaff__parse_suffixes(pfaff__parser *p, pfaff__value *operand);
 /* Skips to the comma, bracket or line end that closes an expression. */
 void pfaff__skip_expression(pfaff__parser *p);
 

@@ -82,7 +82,9 @@ static void bind(pfaff__parser *p, const pfaff__token *word, const argument *a)
         pfaff__enter(p, &p->scope->groups, &label, name, (pfaff__symbol){.group = a->group});
 }
 
-void pfaff__parse_use(pfaff__parser *p)
+/* Reads the statement, and binds the arguments in the view of `inner`. Returns the number of the part's symbol.
+ */
+PFAFF__OWN_FRAME static size_t open_use(pfaff__parser *p, pfaff__parser *inner)
 {
     pfaff__heap *scratch = &p->system->job.scratch;
     pfaff__label label = pfaff__parse_label(p, "a name, as in 'use left: wheel(0.3)'");
@@ -103,16 +105,23 @@ void pfaff__parse_use(pfaff__parser *p)
     pfaff__afford(p, at, part.least_work);
     pfaff__group *use = pfaff__define_group(p, &label, GROUP_USE);
     use->outer = part.view.use;
-    pfaff__parser inner = *p;
-    pfaff__descend(&inner);
-    inner.view = part.view;
-    inner.view.use = use;
-    inner.token = part.body;
+    *inner = *p;
+    pfaff__descend(inner);
+    inner->view = part.view;
+    inner->view.use = use;
+    inner->token = part.body;
     for (size_t k = 0; k < arguments.count; k++)
-        bind(&inner, part.arguments + 2 * k, &arguments.at[k]);
+        bind(inner, part.arguments + 2 * k, &arguments.at[k]);
     pfaff__give_back(scratch, arguments.at);
+    return number;
+}
+
+void pfaff__parse_use(pfaff__parser *p)
+{
+    pfaff__parser inner;
+    size_t number = open_use(p, &inner);
     p->scope->symbols.at[number].is_open = true;
     pfaff__parse_block(&inner);
     p->scope->symbols.at[number].is_open = false;
-    pfaff__spend(p, (size_t)(inner.token - part.body));
+    pfaff__spend(p, (size_t)(inner.token - p->scope->symbols.at[number].body));
 }

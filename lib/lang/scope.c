@@ -4,18 +4,24 @@
 #include <inttypes.h>
 #include <string.h>
 
-int64_t pfaff__parse_whole_number(pfaff__parser *p)
+PFAFF__OWN_FRAME static int64_t as_whole(pfaff__parser *p, const pfaff__token *at, const pfaff__value *v)
 {
-    const pfaff__token *at = p->token;
-    pfaff__cell cell = pfaff__cell_of(p->graph, pfaff__as_number(p, at, pfaff__parse_side(p)));
+    pfaff__cell cell = pfaff__cell_of(p->graph, pfaff__as_number(p, at, *v));
     if (cell.op != OP_NUMBER)
         PFAFF__ERROR(p, at, "an index or a range must be known when the model is read; use a 'const' for it");
     if (fabs(cell.value) > 0x1p53)
-        pfaff__throw_at(&p->system->job, PFAFF_E_LIMIT, at->place, "%s is past the limit for an index",
-                        pfaff__show(cell.value).text);
+        pfaff__throw_at(&p->system->job, PFAFF_E_LIMIT, at->place,
+                        "%s is past the limit for an index, which is 2^53", pfaff__show(cell.value).text);
     if (!(fabs(cell.value - round(cell.value)) <= 1e-9))
         PFAFF__ERROR(p, at, "expected a whole number, not %s", pfaff__show(cell.value).text);
     return (int64_t)round(cell.value);
+}
+
+int64_t pfaff__parse_whole_number(pfaff__parser *p)
+{
+    const pfaff__token *at = p->token;
+    pfaff__value v = pfaff__parse_side(p);
+    return as_whole(p, at, &v);
 }
 
 void pfaff__parse_range(pfaff__parser *p, bool lone, int64_t *first, int64_t *last)

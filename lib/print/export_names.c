@@ -32,6 +32,12 @@ static void add_foreign(pfaff__script *out, unsigned code)
         pfaff__script_add(out, "%c%s", greek[code - 0x391][0] - 32, greek[code - 0x391] + 1);
     else if (code >= 0x2080 && code <= 0x2089) /* lowered digits */
         pfaff__script_add(out, "%u", code - 0x2080);
+    else if (code == 0x3D1 || code == 0x3D5 || code == 0x3F1 || code == 0x3F5) /* the other shapes */
+        pfaff__script_add(out, "%s",
+                          code == 0x3D1   ? "theta"
+                          : code == 0x3D5 ? "phi"
+                          : code == 0x3F1 ? "rho"
+                                          : "epsilon");
     else if (code == 0x2113) /* the script l of lengths */
         pfaff__script_add(out, "ell");
     else

@@ -27,7 +27,9 @@ typedef struct {
     PFAFF__LIST(const char *) unknowns; /* names for what callbacks give; they count on from the signals */
     pfaff__spelling *spellings;         /* by node */
     PFAFF__LIST(pfaff__definition) pieces;
-    const char *stem; /* of the names of pieces */
+    const char *stem;    /* of the names of pieces */
+    pfaff__names owners; /* of typeset symbols, as places in `owner_names` */
+    PFAFF__LIST(const char *) owner_names;
 } pfaff__page;
 
 /* symbol.c */

@@ -43,12 +43,12 @@ size_t pfaff__width(const pfaff__page *p, const char *text)
 
 /* A letter, and its command. Capitals that look Latin have none. */
 static const char *const greek[][2] = {
-    {"α", "alpha"},  {"β", "beta"},  {"γ", "gamma"}, {"δ", "delta"}, {"ϵ", "epsilon"}, {"ε", "varepsilon"},
-    {"ζ", "zeta"},   {"η", "eta"},   {"θ", "theta"}, {"ι", "iota"},  {"κ", "kappa"},   {"ϑ", "vartheta"},
-    {"λ", "lambda"}, {"μ", "mu"},    {"µ", "mu"},    {"ν", "nu"},    {"ξ", "xi"},      {"π", "pi"},
-    {"ρ", "rho"},    {"σ", "sigma"}, {"τ", "tau"},   {"ϕ", "phi"},   {"φ", "varphi"},  {"υ", "upsilon"},
-    {"χ", "chi"},    {"ψ", "psi"},   {"ω", "omega"}, {"Γ", "Gamma"}, {"Δ", "Delta"},   {"Θ", "Theta"},
-    {"Λ", "Lambda"}, {"Ξ", "Xi"},    {"Π", "Pi"},    {"Σ", "Sigma"}, {"Φ", "Phi"},     {"Ψ", "Psi"},
+    {"α", "alpha"},  {"β", "beta"},  {"γ", "gamma"},  {"δ", "delta"}, {"ϵ", "epsilon"}, {"ε", "varepsilon"},
+    {"ζ", "zeta"},   {"η", "eta"},   {"θ", "theta"},  {"ι", "iota"},  {"κ", "kappa"},   {"ϑ", "vartheta"},
+    {"λ", "lambda"}, {"μ", "mu"},    {"ϱ", "varrho"}, {"ν", "nu"},    {"ξ", "xi"},      {"π", "pi"},
+    {"ρ", "rho"},    {"σ", "sigma"}, {"τ", "tau"},    {"ϕ", "phi"},   {"φ", "varphi"},  {"υ", "upsilon"},
+    {"χ", "chi"},    {"ψ", "psi"},   {"ω", "omega"},  {"Γ", "Gamma"}, {"Δ", "Delta"},   {"Θ", "Theta"},
+    {"Λ", "Lambda"}, {"Ξ", "Xi"},    {"Π", "Pi"},     {"Σ", "Sigma"}, {"Φ", "Phi"},     {"Ψ", "Psi"},
     {"Ω", "Omega"},  {"ℓ", "ell"},
 };
 
@@ -116,6 +116,13 @@ static void put_subscript(pfaff__page *p, pfaff__text *text, const char *from, c
     put_word(p, text, from, (size_t)(to - from), "\\mathrm{");
 }
 
+static const char *add_dots(pfaff__page *p, const char *text, size_t order)
+{
+    for (; order > 0; order -= order > 1 ? 2 : 1)
+        text = pfaff__print(p->heap, "\\%sdot{%s}", order > 1 ? "d" : "", text);
+    return text;
+}
+
 /* Of left.q_max[2], the symbol is q, and the rest goes below it. So do the digits at the end of m12. */
 static const char *typeset_name(pfaff__page *p, const char *name, size_t order)
 {
@@ -130,15 +137,48 @@ static const char *typeset_name(pfaff__page *p, const char *name, size_t order)
     put_subscript(p, &below, index + (*index == '['), last);
     put_subscript(p, &below, name, point ? point : name);
     const char *text = pfaff__take_text(p, &symbol), *subscript = pfaff__take_text(p, &below);
-    for (; order > 0; order -= order > 1 ? 2 : 1)
-        text = pfaff__print(p->heap, "\\%sdot{%s}", order > 1 ? "d" : "", text);
+    text = add_dots(p, text, order);
     return *subscript ? pfaff__print(p->heap, "%s_{%s}", text, subscript) : text;
+}
+
+/* θ and theta, or x₁, x1 and x[1], would be one symbol. A name with a letter beyond ASCII has the first claim.
+ */
+static void give_out_symbols(pfaff__page *p)
+{
+    const pfaff_system *s = p->system;
+    const pfaff__entities *lists[] = {&s->coordinates, &s->states, &s->parameters, &s->inputs};
+    for (size_t k = 0; k < 8; k++) {
+        for (size_t i = 0; i < lists[k % 4]->count; i++) {
+            const char *name = lists[k % 4]->at[i].name;
+            bool is_ascii = !name[strspn(name, LETTERS DIGITS "_.,-[]()")];
+            if (is_ascii == (k >= 4) &&
+                pfaff__names_add(p->heap, &p->owners, typeset_name(p, name, 0), p->owner_names.count))
+                PFAFF__PUSH(p->heap, p->owner_names, name);
+        }
+    }
+}
+
+/* A name whose symbol is taken is shown as it was typed. */
+static const char *typeset_apart(pfaff__page *p, const char *name, size_t order)
+{
+    if (!p->owners.count)
+        give_out_symbols(p);
+    const char *symbol = typeset_name(p, name, 0);
+    const pfaff__named *owner = pfaff__names_find_spelled(&p->owners, symbol, strlen(symbol));
+    if (!owner || strcmp(p->owner_names.at[owner->value], name) == 0)
+        return order ? typeset_name(p, name, order) : symbol;
+    pfaff__text text = {0};
+    pfaff__put(p, &text, "\\mathtt{");
+    for (const char *c = name; *c; c += letter_length(c))
+        put_letter(p, &text, c, letter_length(c));
+    pfaff__put(p, &text, "}");
+    return add_dots(p, pfaff__take_text(p, &text), order);
 }
 
 const char *pfaff__spell_name(pfaff__page *p, const char *name, size_t order)
 {
     if (p->latex)
-        return typeset_name(p, name, order);
+        return typeset_apart(p, name, order);
     pfaff__text text = {0};
     for (size_t k = 0; k <= order; k++)
         pfaff__put(p, &text, k ? "'" : name);

@@ -237,6 +237,7 @@ struct pfaff_system {
     PFAFF__LIST(pfaff__start) starts;
     PFAFF__LIST(pfaff__requirement) requirements;
     PFAFF__LIST(pfaff__override) overrides;
+    pfaff__names override_names;
     PFAFF__LIST(pfaff__trigger) triggers;
     PFAFF__LIST(pfaff__reset) resets;
     PFAFF__LIST(pfaff__signal) signals;

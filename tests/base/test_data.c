@@ -52,6 +52,9 @@ static void every_form_gives_the_same_numbers(void **state)
          "200,5\n",
          "t", "y"},
         {"t;H\xF6he \x80\n0;1,125\n0,5;-2\n1;1200,5\n", "t", "Höhe €"},
+        {"“t”,“y, in m”\n“0”,1.125\n0.5,—2\n1,“1,200.5”\n\x1A", "t", "y, in m"},
+        {"ｔ，ｙ\u2028０，１．１２５\u20280.5，－2\u20281，12\u200B00.5", "t", "y"},
+        {"t,Ho\u0308he，\u00B5\n0,1.125\n0.5,-2\n1,1200.5\n", "t", "H\u00F6he,\u03BC"},
         {"t,y,remark\n0,1.125,\"slow; 3 tries\"\n0.5,-2\n1,1200.5,run 2\n", "t", "y"},
     };
     for (size_t i = 0; i < COUNT(forms); i++) {
@@ -107,6 +110,7 @@ static void what_is_doubtful_is_refused_with_its_line(void **state)
         {"t,y\n0,\"1\n1,2\n", ":2: a quotation mark is never closed"},
         {"t,y\n", "has no rows of numbers"},
         {"", "has no rows of numbers"},
+        {"t,y\n0,\x1B[31m1\n", ":2: this line has a terminal's colour codes"},
         {"PK\3\4", "save the sheet as CSV"},
     };
     pfaff_context *context;
@@ -188,11 +192,22 @@ static void any_jumble_gives_numbers_or_a_message(void **state)
     }
 }
 
+static void case_is_passed_over_in_any_script_but_not_in_one_letter(void **state)
+{
+    pfaff_data *data = load("Θ,HÖHE (M)\n1,2\n");
+    size_t column;
+    assert_ok(pfaff_data_find(data, "ho\u0308he", &column));
+    assert_int_equal(column, 1);
+    assert_int_equal(pfaff_data_find(data, "θ", &column), PFAFF_E_ARGUMENT);
+    pfaff_data_free(data);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_gives_the_same_numbers),
         cmocka_unit_test(utf_16_is_read_in_both_orders_with_or_without_its_mark),
+        cmocka_unit_test(case_is_passed_over_in_any_script_but_not_in_one_letter),
         cmocka_unit_test(gaps_are_nan_and_text_spoils_only_its_column),
         cmocka_unit_test(what_is_doubtful_is_refused_with_its_line),
         cmocka_unit_test(columns_are_found_past_units_and_case),

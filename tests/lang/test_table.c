@@ -224,8 +224,7 @@ static void a_use_that_is_guarded_is_no_use(void **state)
 
 static void columns_are_chosen_and_gaps_passed_over(void **state)
 {
-    static const char *const choices[] = {", columns \"s\", \"z\"", ", columns 2, 4",
-                                          ", columns \"s\", 3, column \"z\""};
+    static const char *const choices[] = {", columns \"s\", \"z\"", ", columns 2, 4", ", columns \"s\", 4"};
     (void)remove(file.path);
     file = write_sheet("Survey of May\n\npeg;s (m);w;z (m)\nA;0;1;0,5\nB;1;1;\nC;2;1;1,5\n");
     for (size_t i = 0; i < COUNT(choices); i++) {
@@ -247,6 +246,8 @@ static void bad_tables_are_refused_with_their_line(void **state)
         {"x,y\n", "", "<text>:1:12: '/tmp/"},
         {"0,0\n1,0\n1.001,1\n5,1\n", "", ":1: after this row a smooth curve swings"},
         {"x,y\n0,1\n1,2\n", ", column \"z\"", "no column named 'z'; it has 'x', 'y'"},
+        {"x,y\n0,1\n1,2\n", ", columns 1, 2, column 2", "has its columns already"},
+        {"x,y\n0,1\n1,1\n", ", periodic 6,28", "decimal comma"},
         {"x,y\n0,1\n1,2\n", ", column 3", "has the columns 1 to 2"},
         {"x,y\n0,1\n1,2\n", ", periodic", ":3: a periodic table ends with the value that it begins with"},
         {"x,y\n0,1\n1,2\n", ", periodic 0.5", "more than this period"},
