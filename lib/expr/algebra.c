@@ -1,7 +1,8 @@
 /* Each node is kept as a sign, times a coefficient that holds still, times a part that moves. Signs end up in
  * additions, coefficients are worked out once before a run, and equal moving parts are found equal. No rule
- * looks more than two levels down or multiplies anything out. */
+ * rewrites more than two levels or multiplies anything out. */
 #include "expr/arithmetic.h"
+#include <stdlib.h>
 
 typedef struct {
     bool negative;
@@ -33,6 +34,32 @@ static bool is_coefficient(const pfaff__graph *g, pfaff__node node, bool moving)
     return moving ? pfaff__is_fixed(g, node) : pfaff__is_number(g, node) && is_power_of_two(value_of(g, node));
 }
 
+static int binades_of(const pfaff__graph *g, pfaff__node node)
+{
+    int exponent = 0;
+    if (pfaff__is_number(g, node) && isfinite(value_of(g, node)))
+        (void)frexp(value_of(g, node), &exponent);
+    return abs(exponent);
+}
+
+/* A coefficient that has gathered much takes no more. From a thousand halves it would underflow, while the part
+ * that moves overflows. The latest operand stands for the deepest, and a parameter for 2^8. */
+static bool is_full(const pfaff__graph *g, pfaff__node node)
+{
+    enum { MOST_BINADES = 256, TO_A_FACTOR = 8, DEEPEST = 128 };
+    int binades = binades_of(g, node);
+    for (int depth = 0; depth < DEEPEST && binades <= MOST_BINADES; depth++) {
+        pfaff__cell cell = pfaff__cell_of(g, node);
+        if (cell.op == OP_MUL || cell.op == OP_DIV)
+            binades += TO_A_FACTOR + binades_of(g, cell.a) + binades_of(g, cell.b);
+        else if (cell.op != OP_ADD && cell.op != OP_SUB && cell.op != OP_NEG)
+            break;
+        node =
+            pfaff__is_number(g, cell.b) || (cell.a > cell.b && !pfaff__is_number(g, cell.a)) ? cell.a : cell.b;
+    }
+    return binades > MOST_BINADES;
+}
+
 static term split(pfaff__graph *g, pfaff__node node, bool moving)
 {
     term t = {.coefficient = PFAFF__ONE};
@@ -40,7 +67,7 @@ static term split(pfaff__graph *g, pfaff__node node, bool moving)
     pfaff__cell cell = pfaff__cell_of(g, t.rest);
     if (is_coefficient(g, t.rest, moving))
         return (term){t.negative, t.rest, PFAFF__ONE};
-    if (cell.op == OP_MUL && is_coefficient(g, cell.a, moving))
+    if (cell.op == OP_MUL && is_coefficient(g, cell.a, moving) && !is_full(g, cell.a))
         return (term){t.negative, cell.a, cell.b};
     return t;
 }

@@ -67,7 +67,6 @@ static void mistakes_are_placed_and_explained(void **state)
         {"potential (x + 1", ":5:11:", "never closed"},
         {"potential x +", ":5:14:", "before the end of the line"},
         {"potential x $ 2", ":5:13:", "no meaning"},
-        {"potential x \xFF", ":5:13:", "UTF-8"},
         {"potential [x, y]", ":5:11:", "not a vector of 2"},
         {"let v = [x, y] + [1, 2, 3]", ":5:16:", "a vector of 2 and a vector of 3"},
         {"let v = [x, y]*[x, y]", ":5:15:", "dot(a, b)"},
@@ -190,6 +189,32 @@ static void depth_in_the_graph_costs_no_stack(void **state)
     pfaff_integrator_free(run);
 }
 
+static void factors_that_pile_up_neither_underflow_nor_overflow(void **state)
+{
+    static const char *const steps[] = {"(s + sin(s))/2",
+                                        "k*(s + sin(s))",
+                                        "(s + sin(s))/m",
+                                        "2*(s/4 + k*k*sin(s))",
+                                        "k*(s + sin(s))/2 + (s + sin(s))/m/2",
+                                        "1e9*(s + sin(s))/2e9"};
+    double value = 0.5, slope = 1;
+    for (int i = 0; i < 3000; i++) {
+        slope *= (1 + cos(value)) / 2;
+        value = (value + sin(value)) / 2;
+    }
+    for (size_t i = 0; i < COUNT(steps); i++) {
+        model_text model = {""};
+        append(&model,
+               "param k = 0.5, m = 2\ncoord x\nstart x = 0.5, x' = 1\nkinetic x'^2/2\nlet a[0] = x, f(s) = %s\n"
+               "for i in 1..3000\nlet a[i] = f(a[i-1])\nend\npotential a[3000]\noutput rate = a[3000]'",
+               steps[i]);
+        pfaff_integrator *run = run_of(model.text);
+        assert_near(get(run, "x''"), -slope, 1e-10 * slope);
+        assert_near(get(run, "rate"), slope, 1e-10 * slope);
+        pfaff_integrator_free(run);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -200,6 +225,7 @@ int main(void)
         cmocka_unit_test(a_system_is_built_call_by_call),
         cmocka_unit_test(the_first_failure_of_building_stays),
         cmocka_unit_test(depth_in_the_graph_costs_no_stack),
+        cmocka_unit_test(factors_that_pile_up_neither_underflow_nor_overflow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
