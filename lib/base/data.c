@@ -32,7 +32,7 @@ pfaff_status pfaff__csv_find(const pfaff__csv *csv, const char *name, size_t *co
 {
     size_t found = 0, twin = 0, named = 0;
     int best = 0;
-    pfaff__spelling room;
+    pfaff__name_room room;
     name = pfaff__respell_in(&room, name, &(size_t){strlen(name)});
     for (size_t i = 0; i < csv->columns; i++) {
         int like = likeness(csv->names[i], name);

@@ -30,7 +30,7 @@ static pfaff__named *slot_of(const pfaff__names *names, uint32_t hash, const cha
 
 const pfaff__named *pfaff__names_find(const pfaff__names *names, const char *name, size_t length)
 {
-    pfaff__spelling room;
+    pfaff__name_room room;
     name = pfaff__respell_in(&room, name, &length);
     return pfaff__names_find_spelled(names, name, length);
 }

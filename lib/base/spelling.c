@@ -144,7 +144,7 @@ char *pfaff__respell_kept(pfaff__heap *heap, const char *name, size_t length)
     return spelled;
 }
 
-const char *pfaff__respell_in(pfaff__spelling *room, const char *name, size_t *length)
+const char *pfaff__respell_in(pfaff__name_room *room, const char *name, size_t *length)
 {
     size_t needed =
         is_ascii(name, *length) ? SIZE_MAX : pfaff__respell(name, *length, room->text, sizeof room->text);
@@ -156,7 +156,7 @@ const char *pfaff__respell_in(pfaff__spelling *room, const char *name, size_t *l
 
 bool pfaff__same_name(const char *a, const char *b)
 {
-    pfaff__spelling rooms[2];
+    pfaff__name_room rooms[2];
     return strcmp(pfaff__respell_in(rooms, a, &(size_t){strlen(a)}),
                   pfaff__respell_in(rooms + 1, b, &(size_t){strlen(b)})) == 0;
 }

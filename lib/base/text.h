@@ -35,10 +35,10 @@ char *pfaff__respell_kept(pfaff__heap *heap, const char *name, size_t length);
 
 typedef struct {
     char text[1024];
-} pfaff__spelling;
+} pfaff__name_room;
 
 /* The same without allocating. A name too long for that is returned as it is. */
-const char *pfaff__respell_in(pfaff__spelling *room, const char *name, size_t *length);
+const char *pfaff__respell_in(pfaff__name_room *room, const char *name, size_t *length);
 bool pfaff__same_name(const char *a, const char *b);
 
 /* Whether the text begins with the name, in any case. */

@@ -100,10 +100,24 @@ static void depth_costs_no_stack_and_no_blow_up(void **state)
     }
 }
 
+static void names_that_would_share_a_symbol_are_told_apart(void **state)
+{
+    pfaff_system *system;
+    assert_ok(pfaff_system_parse(
+        &system, "param x1 = 1, x₁ = 2\ncoord theta, θ\nlagrangian theta'^2/2 + θ'^2/2 - x1*theta - x₁*θ",
+        NULL));
+    model_text kept = {""};
+    assert_ok(pfaff_system_write_equations(system, PFAFF_NOTATION_LATEX, keep_text, &kept, NULL));
+    assert_contains(kept.text, "\\ddot{\\mathtt{theta}} + \\mathtt{x1}");
+    assert_contains(kept.text, "\\ddot{\\theta} + x_{1}");
+    pfaff_system_free(system);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_callbacks_give_is_named),
+        cmocka_unit_test(names_that_would_share_a_symbol_are_told_apart),
         cmocka_unit_test(failures_are_explained),
         cmocka_unit_test(memory_may_run_out_anywhere),
         cmocka_unit_test(depth_costs_no_stack_and_no_blow_up),
