@@ -132,7 +132,10 @@ static int lay_grid(const stride *s, const settings *ranges, double *shapes, siz
     for (size_t i = ranges->names.count, period = 1; i-- > 0; period *= (size_t)ranges->values[3 * i + 2]) {
         const double *range = ranges->values + 3 * i;
         size_t a = 0, count = (size_t)range[2];
-        while (a < s->shapes && strcmp(s->shape_names[a], ranges->names.at[i]) != 0)
+        /* The drive has the shape's name, and is found in any spelling. */
+        const pfaff_constraint *drive = pfaff_system_find_constraint(s->e.s.system, ranges->names.at[i]);
+        const char *name = drive ? pfaff_constraint_name(drive) : ranges->names.at[i];
+        while (a < s->shapes && strcmp(s->shape_names[a], name) != 0)
             a++;
         if (a == s->shapes || !isnan(shapes[a]))
             return complain(EXIT_BAD_INPUT,

@@ -1,5 +1,6 @@
 /* The public calls on equilibria and modes. The work is done on a copy of the run, which is moved last. */
 #include "analysis/modes.h"
+#include "base/text.h"
 #include "system/drag.h"
 #include <string.h>
 
@@ -153,7 +154,7 @@ pfaff_status pfaff_modes_find_column(pfaff_modes *modes, const char *name, size_
     if (!name || !column)
         return pfaff__fail(&modes->message, PFAFF_E_ARGUMENT, "the name or the place for the column is NULL");
     for (size_t i = 0; i < modes->system->count[PFAFF_COLUMNS]; i++) {
-        if (strcmp(name, pfaff_system_name(modes->system, PFAFF_COLUMNS, i)) == 0) {
+        if (pfaff__same_name(name, pfaff_system_name(modes->system, PFAFF_COLUMNS, i))) {
             *column = i;
             return PFAFF_OK;
         }

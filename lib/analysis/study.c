@@ -1,5 +1,6 @@
 /* The life of a study: what is to be found, what it is to meet, and the results. */
 #include "analysis/study.h"
+#include "base/text.h"
 #include <string.h>
 
 pfaff_status pfaff_study_create(pfaff_study **study, const pfaff_integrator *run)
@@ -145,7 +146,7 @@ static pfaff_status find_in_summary(pfaff_study *s, measure *m)
         return pfaff__fail(&s->message, status, "%s", pfaff_integrator_message(s->run));
     const char *name;
     for (m->index = 0; (name = pfaff_integrator_summary_name(s->run, m->index)) != NULL; m->index++) {
-        if (m->name && strcmp(name, m->name) == 0)
+        if (m->name && pfaff__same_name(name, m->name))
             return PFAFF_OK;
     }
     if ((status = find(s, &m->name, &m->quantity, &m->index)) != PFAFF_OK)

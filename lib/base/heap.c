@@ -18,8 +18,7 @@ void *pfaff__take_raw(pfaff__heap *heap, size_t count, size_t size)
     size_t limit = host->limit[PFAFF_LIMIT_MEMORY];
     limit = limit < SIZE_MAX / 2 ? limit : SIZE_MAX / 2;
     if (size && count > (limit - heap->bytes) / size)
-        pfaff__throw(heap->job, PFAFF_E_LIMIT, "the model needs more than the 'memory' limit of %zu bytes",
-                     limit);
+        pfaff__throw(heap->job, PFAFF_E_LIMIT, "the model is past the 'memory' limit of %zu bytes", limit);
     block *made = host->allocate(host->allocator_user, sizeof *made + count * size);
     if (!made)
         pfaff__throw(heap->job, PFAFF_E_MEMORY, "out of memory, asking for %zu bytes", count * size);

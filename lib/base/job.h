@@ -50,9 +50,6 @@ void *pfaff__reserve(pfaff__heap *heap, void *items, size_t *room, size_t needed
 char *pfaff__print(pfaff__heap *heap, const char *format, ...) PFAFF__PRINTF(2, 3);
 void pfaff__heap_release(pfaff__heap *heap, const pfaff__host *host);
 
-/* The whole of a file in a raw block, with a zero after it. */
-char *pfaff__read_file(pfaff__heap *heap, const char *path, size_t *length);
-
 #define PFAFF__NEW(heap, type, count) ((type *)pfaff__take(heap, count, sizeof(type)))
 #define PFAFF__LIST(type)   \
     struct {                \

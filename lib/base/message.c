@@ -1,4 +1,5 @@
 #include "base/message.h"
+#include "base/text.h"
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -8,16 +9,36 @@ static bool continues_letter(char byte)
     return ((unsigned char)byte & 0xC0) == 0x80;
 }
 
+/* What came from a file or a caller must not steer a terminal, nor fail a host's decoder. */
+static void make_printable(char *text)
+{
+    char *to = text;
+    size_t step;
+    for (const char *c = text; *c; c += step) {
+        uint32_t letter = pfaff__letter_at(c, &step);
+        step = letter == PFAFF__NO_LETTER ? 1 : step;
+        bool is_control = (letter < ' ' && letter != '\n') || (letter >= 0x7F && letter < 0xA0) ||
+                          letter == 0x2028 || letter == 0x2029;
+        if (is_control || letter == PFAFF__NO_LETTER || pfaff__plain(letter) == PFAFF__UNSEEN)
+            *to++ = letter == '\t' ? ' ' : '?';
+        else
+            to = (char *)memmove(to, c, step) + step;
+    }
+    *to = 0;
+}
+
 void pfaff__append_list(pfaff__message *message, const char *format, va_list arguments)
 {
     size_t used = strlen(message->text), room = sizeof message->text - used;
     int wanted = vsnprintf(message->text + used, room, format, arguments);
-    if (wanted < 0 || (size_t)wanted < room)
-        return;
-    size_t end = sizeof message->text - sizeof "...";
-    while (continues_letter(message->text[end]) && end > 0)
-        end--;
-    memcpy(message->text + end, "...", sizeof "...");
+    if (wanted >= 0 && (size_t)wanted >= room) {
+        size_t end = sizeof message->text - sizeof "...";
+        while (continues_letter(message->text[end]) && end > 0)
+            end--;
+        memcpy(message->text + end, "...", sizeof "...");
+        used = end < used ? end : used;
+    }
+    make_printable(message->text + used);
 }
 
 void pfaff__append(pfaff__message *message, const char *format, ...)
@@ -86,9 +107,15 @@ void pfaff__append_excerpt(pfaff__message *message, pfaff__place place)
     while (text[to] && !ends_line(text[to]) && (to < place.offset + REACH || continues_letter(text[to])))
         to++;
     pfaff__append(message, "\n    ");
-    for (size_t i = from; i < to; i++)
-        pfaff__append(message, "%c", (unsigned char)text[i] < ' ' ? ' ' : text[i]);
-    pfaff__append(message, "\n    %*s^", (int)letters(text, from, place.offset), "");
+    int indent = 0;
+    for (size_t i = from, step; i < to; i += step) {
+        uint32_t letter = pfaff__letter_at(text + i, &step), plain = pfaff__plain(letter);
+        if (plain == PFAFF__UNSEEN)
+            continue;
+        pfaff__append(message, "%.*s", plain == ' ' ? 1 : (int)step, plain == ' ' ? " " : text + i);
+        indent += i >= place.offset ? 0 : plain == ' ' ? 1 : pfaff__width_of(letter);
+    }
+    pfaff__append(message, "\n    %*s^", indent, "");
 }
 
 const char *pfaff_status_text(pfaff_status status)

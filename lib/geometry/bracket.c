@@ -1,4 +1,5 @@
 /* Brackets by name, and the loops that show them. */
+#include "base/text.h"
 #include "geometry/fields.h"
 #include "geometry/flow.h"
 #include "geometry/path.h"
@@ -143,7 +144,7 @@ static void read_word(reader *r, const char *word)
     if (!word)
         pfaff__throw(&r->space->job, PFAFF_E_ARGUMENT, "the word is NULL");
     open_fields(r);
-    r->word = r->next = word;
+    r->word = r->next = pfaff__respell_kept(r->space->heap, word, strlen(word));
     read_term(r, 0);
     expect(r, 0);
 }

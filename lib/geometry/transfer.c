@@ -1,4 +1,5 @@
 #include "geometry/transfer.h"
+#include "base/text.h"
 #include "geometry/noise.h"
 #include <string.h>
 
@@ -125,7 +126,7 @@ static pfaff__node goal_of(pfaff__transfer *c, size_t goal)
     if (!name || !isfinite(c->targets[goal]))
         pfaff__throw(&space->job, PFAFF_E_ARGUMENT, "each target needs a name and a finite value");
     for (size_t other = 0; other < goal; other++) {
-        if (strcmp(name, c->names[other]) == 0)
+        if (pfaff__same_name(name, c->names[other]))
             pfaff__throw(&space->job, PFAFF_E_ARGUMENT, "'%s' has two targets", name);
     }
     if (pfaff_system_find(s, name, &quantity, &index) != PFAFF_OK) {

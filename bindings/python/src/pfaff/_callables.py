@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from ._abi import Array, view
 from ._enums import Quantity, Status
-from ._errors import ArgumentError, OutOfDomain, unknown
+from ._errors import ArgumentError, OutOfDomain, spelled, unknown
 from ._watch import CANCELLED, Watch, current
 
 Names = dict[Quantity, tuple[str, ...]]
@@ -57,6 +57,7 @@ class Point:
     def __getitem__(self, name: str) -> float:
         if name == "t":
             return self.t
+        name = name if name in self._places else spelled(name)
         if name not in self._places:
             raise unknown("name", name, self._places)
         array, index = self._places[name]

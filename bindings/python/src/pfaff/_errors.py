@@ -6,6 +6,7 @@ import difflib
 import importlib
 import re
 import sys
+import unicodedata
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
@@ -117,6 +118,14 @@ def some_of(names: Iterable[str], most: int = 12) -> str:
     listed = list(names)
     more = f" and {len(listed) - most} more" if len(listed) > most else ""
     return ", ".join(listed[:most]) + more
+
+
+_PLAIN = str.maketrans({"\u00b5": "\u03bc", "\u2206": "\u0394", "\u2032": "'", "\u2019": "'", "\u2033": "''"})
+
+
+def spelled(name: Any) -> Any:
+    """A name as the library reports it: in NFC, with one mu and plain primes."""
+    return unicodedata.normalize("NFC", name).translate(_PLAIN) if isinstance(name, str) else name
 
 
 def hint(name: object, known: Iterable[str]) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 
 from ._abi import Array, IntegratorHandle, bare, decode, encode, lib
 from ._enums import Quantity
-from ._errors import ArgumentError, failure
+from ._errors import ArgumentError, failure, spelled
 from ._model import Model
 from ._watch import Watch, shielded
 
@@ -89,7 +89,7 @@ class Run:
 def run_with(model: Model, values: Mapping[str, float]) -> Run:
     """A run that has not started, with those of the values that are parameters."""
     run, names = Run(model), set(model.names[Quantity.PARAMETERS])
-    for name in filter(names.__contains__, values):
+    for name in (each for each in values if spelled(each) in names):
         run.call(lib.integrator_set, encode(name), float(values[name]))
     return run
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from ._abi import Array, DataHandle, decode, encode, lib, listed
 from ._enums import Quantity, Status
-from ._errors import ArgumentError, FileError, some_of
+from ._errors import ArgumentError, FileError, some_of, spelled
 from ._model import Model
 from ._watch import Watch
 
@@ -31,7 +31,7 @@ class Sheet:
         if not hasattr(columns, "keys"):
             raise TypeError(f"{title} must be the path of a CSV file, a dict or a DataFrame, not {columns!r}")
         keys = list(columns.keys())
-        self.title, self.headings = title, tuple(map(str, keys))
+        self.title, self.headings = title, tuple(spelled(str(key)) for key in keys)
         self._columns = [np.asarray(columns[key]) for key in keys]
         shapes = {column.shape for column in self._columns}
         if len(shapes) != 1 or len(min(shapes)) != 1 or min(shapes) == (0,):

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from ._abi import Array
 from ._csv import lines_of
 from ._display import MOST_ROWS, as_html, as_text, counted, grid_of
-from ._errors import optional, unknown
+from ._errors import optional, spelled, unknown
 from ._files import write_whole
 from ._stored import Answer, Stored
 
@@ -48,6 +48,7 @@ class Report(Answer, Stored):
 
 
 def look_up(what: str, name: str, values: Mapping[str, Any]) -> Any:
+    name = name if name in values else spelled(name)
     if name not in values:
         raise unknown(what, name, values)
     return values[name]
@@ -121,6 +122,7 @@ class Table(Report):
         return self.columns
 
     def __getitem__(self, name: str) -> NDArray[Any]:
+        name = name if name in self._index else spelled(name)
         if name in self._index:
             return self.values[:, self._index[name]]
         if name in self._words:
@@ -128,7 +130,7 @@ class Table(Report):
         raise unknown("column", name, self.columns)
 
     def __contains__(self, name: object) -> bool:
-        return name in self._index or name in self._words
+        return name in self._index or spelled(name) in self._index or name in self._words
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.columns)

@@ -71,6 +71,8 @@ class Graph:
         return self.add(NEGATIVE, [number], Binding.SUM)
 
     def rate(self, number: int) -> int:
+        if self.nodes[number].template[0].isdigit() and not self.nodes[number].operands:
+            return self.add("0", [], Binding.ATOM)  # a number takes no prime
         moves = self.nodes[number].motion >= Motion.POSITION
         return self.add(RATE, [number], Binding.ATOM, Motion.VELOCITY if moves else Motion.NONE)
 

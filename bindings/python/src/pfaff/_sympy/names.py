@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Sequence
 
-from .._errors import ArgumentError
+from .._errors import ArgumentError, spelled
 
 RESERVED = {"t", "pi", "π", "energy", "not"}
 # Python takes these for letters or digits, and the model language does not.
@@ -14,8 +15,15 @@ WORD = re.compile(rf"[^\W{SIGNS}]+")
 FONT = re.compile(r"\\(math(rm|it|bf|sf|cal|bb)|text(rm|it|bf)?|boldsymbol|operatorname)\b")
 
 
+def is_sign(letter: str) -> bool:
+    """Python takes raised letters, some primes and numerals such as Ⅳ for letters too."""
+    form = unicodedata.decomposition(letter)
+    is_numeral = unicodedata.category(letter) in ("No", "Nl") and not form.startswith("<sub>")
+    return is_numeral or form.startswith("<super>") or letter in "\u02b9\u02ba\u02bc"
+
+
 def is_name(text: str) -> bool:
-    return bool(WORD.fullmatch(text)) and text[0] not in "0123456789"
+    return bool(WORD.fullmatch(text)) and (text[0].isalpha() or text[0] == "_") and not any(map(is_sign, text))
 
 
 def checked(name: object, role: str) -> str:
@@ -29,6 +37,7 @@ def plain(text: str) -> str:
     r"""The nearest name: \theta_{1} gives theta_1."""
     if is_name(text):
         return text
+    text = "".join(" " if is_sign(letter) else letter for letter in text)
     words = WORD.findall(FONT.sub("", text).replace("'", " prime ").replace("_", " "))
     name = "_".join(words) or "symbol"
     return name if is_name(name) else "_" + name
@@ -45,14 +54,14 @@ class Names:
         """Distinct names for these. Those that are good as they stand are served first."""
         given = {}
         for i, text in enumerate(wanted):
-            if is_name(text) and text not in self.taken:
+            if is_name(text) and spelled(text) not in self.taken:
                 given[i] = self.take(text)
         return [given.get(i) or self.take(plain(text)) for i, text in enumerate(wanted)]
 
     def take(self, name: str) -> str:
-        while name in self.taken:
+        while spelled(name) in self.taken:
             name += "_"
-        self.taken.add(name)
+        self.taken.add(spelled(name))
         return name
 
     def for_let(self) -> str:
