@@ -10,6 +10,7 @@
  * - A result that is written through a pointer comes first if it is a new handle, and last otherwise.
  * - A failure is a negative ::pfaff_status, which the `_message` function of the handle explains.
  * - Strings are UTF-8. Those passed in are copied; those returned live as long as their handle.
+ * - Names are compared, and reported, in Unicode's form NFC, with the micro sign as the Greek mu.
  * - Arrays come with their length, and matrices are stored row by row.
  * - The library never exits or prints, has no global state, and starts threads only when asked.
  */
@@ -137,10 +138,11 @@ typedef enum pfaff_limit {
     PFAFF_LIMIT_NESTING = 1, /**< Depth of brackets, calls and loops; 200. Each level uses stack. */
     PFAFF_LIMIT_RANGE = 2,   /**< Members of a range; 10 million. */
     PFAFF_LIMIT_GRAPH = 3,   /**< Operations in the derived equations; 50 million. */
-    PFAFF_LIMIT_WORK = 4,    /**< Terms read, counting each pass of a loop or a function; 200 million. */
-    PFAFF_LIMIT_MEMORY = 5,  /**< Bytes that one handle or one call may hold; 4 GiB. */
-    PFAFF_LIMIT_EVENTS = 6,  /**< Events in one call that moves a run; 100 million. */
-    PFAFF_LIMIT_ROWS = 7,    /**< Rows, or members of an ensemble, from one call; 100 million. */
+    PFAFF_LIMIT_WORK =
+        4, /**< Terms read and derived, counting each pass of a loop or a function; 200 million. */
+    PFAFF_LIMIT_MEMORY = 5, /**< Bytes that one handle or one call may hold; 4 GiB. */
+    PFAFF_LIMIT_EVENTS = 6, /**< Events in one call that moves a run; 100 million. */
+    PFAFF_LIMIT_ROWS = 7,   /**< Rows, or members of an ensemble, from one call; 100 million. */
 } pfaff_limit;
 
 /**

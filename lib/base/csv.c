@@ -328,9 +328,9 @@ static void trim(pfaff__heap *heap, pfaff__csv *csv)
 }
 
 /* A full-width comma parts cells only in a file with no other separator; elsewhere it belongs to a remark. */
-static char *read_plainly(pfaff__heap *heap, const char *path, pfaff__origin origin)
+static char *read_plainly(pfaff__heap *heap, const char *path, pfaff__namer namer)
 {
-    char *text = pfaff__decode_file(heap, path, origin, "if it is a workbook, save the sheet as CSV"),
+    char *text = pfaff__decode_file(heap, path, namer, "if it is a workbook, save the sheet as CSV"),
          *to = text;
     const char *kept = strpbrk(text, ",;\t") ? "\",;|" : "\"";
     size_t step;
@@ -345,9 +345,9 @@ static char *read_plainly(pfaff__heap *heap, const char *path, pfaff__origin ori
     return text;
 }
 
-pfaff__csv pfaff__read_csv(pfaff__heap *heap, const char *path, pfaff__origin origin)
+pfaff__csv pfaff__read_csv(pfaff__heap *heap, const char *path, pfaff__namer namer)
 {
-    char *text = read_plainly(heap, path, origin), *room = pfaff__take_raw(heap, strlen(text) + 1, 2);
+    char *text = read_plainly(heap, path, namer), *room = pfaff__take_raw(heap, strlen(text) + 1, 2);
     splitter s = {.heap = heap};
     PFAFF__RESERVE(heap, s.rows, 1);
     PFAFF__RESERVE(heap, s.cells, 1);

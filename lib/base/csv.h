@@ -29,7 +29,7 @@ typedef struct {
 
 typedef enum { CELL_EMPTY, CELL_NUMBER, CELL_TEXT } pfaff__cell_kind;
 
-pfaff__csv pfaff__read_csv(pfaff__heap *heap, const char *path, pfaff__origin origin);
+pfaff__csv pfaff__read_csv(pfaff__heap *heap, const char *path, pfaff__namer namer);
 
 typedef struct {
     char text[44];

@@ -96,10 +96,10 @@ static char *decode(pfaff__heap *heap, bytes b, const char *name, pfaff_status s
     return text;
 }
 
-char *pfaff__decode_file(pfaff__heap *heap, const char *path, pfaff__origin origin, const char *cure)
+char *pfaff__decode_file(pfaff__heap *heap, const char *path, pfaff__namer namer, const char *cure)
 {
     size_t length;
-    char *raw = pfaff__read_named(heap, path, origin, &length);
+    char *raw = pfaff__read_named(heap, path, namer, &length);
     bytes b = {(const unsigned char *)raw, (const unsigned char *)raw + length, 1, false};
     find_form(&b);
     char *text = decode(heap, b, path, PFAFF_E_FILE, cure);

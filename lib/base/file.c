@@ -62,19 +62,19 @@ static void read_all(void *argument)
 }
 
 /* Before it is opened, since that alone can act on a device. */
-static void check_file(pfaff__job *job, const char *path, pfaff__origin origin)
+static void check_file(pfaff__job *job, const char *path, pfaff__namer namer)
 {
     struct stat facts;
     if (stat(path, &facts) != 0)
         refuse(job, path);
     if (S_ISREG(facts.st_mode))
         pfaff__check_length(job, path, (size_t)facts.st_size);
-    else if (origin == NAMED_BY_MODEL)
+    else if (namer == NAMED_BY_MODEL)
         pfaff__throw(job, PFAFF_E_FILE, "cannot read '%s': it is %s; a table needs an ordinary file", path,
                      S_ISDIR(facts.st_mode) ? "a folder" : "a pipe or a device");
 }
 
-char *pfaff__read_named(pfaff__heap *heap, const char *path, pfaff__origin origin, size_t *length)
+char *pfaff__read_named(pfaff__heap *heap, const char *path, pfaff__namer namer, size_t *length)
 {
     pfaff__job *outer = heap->job;
     const pfaff__host *host = outer->host;
@@ -83,8 +83,8 @@ char *pfaff__read_named(pfaff__heap *heap, const char *path, pfaff__origin origi
     char *supplied = ask_host(heap, path, length);
     if (supplied)
         return supplied;
-    check_file(outer, path, origin);
-    int flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | (origin == NAMED_BY_MODEL ? O_NONBLOCK : 0);
+    check_file(outer, path, namer);
+    int flags = O_RDONLY | O_CLOEXEC | O_NOCTTY | (namer == NAMED_BY_MODEL ? O_NONBLOCK : 0);
     reading r = {.heap = heap, .path = path, .descriptor = open(path, flags)};
     if (r.descriptor < 0)
         refuse(outer, path);

@@ -7,15 +7,15 @@
 #include "base/letter.h"
 
 /* The host may name a pipe or a device. A model may not: it could wait for ever, or take another's input. */
-typedef enum { NAMED_BY_HOST, NAMED_BY_MODEL } pfaff__origin;
+typedef enum { NAMED_BY_HOST, NAMED_BY_MODEL } pfaff__namer;
 
 /* The whole of a file in a raw block, with a zero after it. */
-char *pfaff__read_named(pfaff__heap *heap, const char *path, pfaff__origin origin, size_t *length);
+char *pfaff__read_named(pfaff__heap *heap, const char *path, pfaff__namer namer, size_t *length);
 /* Refuses what is past the 'text' limit. */
 void pfaff__check_length(pfaff__job *job, const char *name, size_t length);
 /* Both give valid UTF-8 in a raw block, with '\n' for every line end, no byte-order mark and a zero at the end.
  * `cure` is said of a file that is not text. */
-char *pfaff__decode_file(pfaff__heap *heap, const char *path, pfaff__origin origin, const char *cure);
+char *pfaff__decode_file(pfaff__heap *heap, const char *path, pfaff__namer namer, const char *cure);
 char *pfaff__decode_text(pfaff__heap *heap, const char *name, const char *text);
 
 enum { PFAFF__UNSEEN = PFAFF__NO_LETTER + 1 };

@@ -138,6 +138,7 @@ static void read_motion(void *argument)
         pfaff__print(&r->system->job.scratch, "%s%s%s%s%s", r->first, r->second[0] ? ", by " : "",
                      is_bare ? "[" : "", r->second, is_bare ? "]" : "");
     p.token = pfaff__read_text(&p, "<motion>", text);
+    pfaff__mark_formula(p.system, "motion", p.token);
     pfaff__parse_motion(&p);
 }
 
@@ -163,6 +164,7 @@ static void amend(void *argument)
         pfaff__throw(&p.system->job, PFAFF_E_ARGUMENT, "there is no constraint '%s'", a->request.first);
     pfaff_constraint *c = p.system->constraints.at[found->index];
     p.token = pfaff__read_text(&p, pfaff__print(p.heap, "<clause of %s>", c->name), a->request.second);
+    pfaff__mark_formula(p.system, c->name, p.token);
     if (a->set == pfaff__set_restitution) {
         if (a->side != 1 && a->side != -1)
             pfaff__throw(&p.system->job, PFAFF_E_ARGUMENT, "a side is 1 or -1, not %d", a->side);

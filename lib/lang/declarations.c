@@ -65,6 +65,7 @@ void pfaff__parse_const(pfaff__parser *p)
     for (size_t i = 0; i < pfaff__size(v); i++) {
         if (!isfinite(pfaff__cell_of(p->graph, pfaff__cell_at(v, i)).value))
             PFAFF__ERROR(p, label.stem, "constant '%s' is not finite", name);
+        pfaff__mark_constant(p->system, pfaff__cell_of(p->graph, pfaff__cell_at(v, i)).value);
     }
     pfaff__define(p, &label, name, (pfaff__symbol){.value = v});
 }

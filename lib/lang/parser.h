@@ -331,4 +331,11 @@ void pfaff__set_motors(pfaff__parser *p, pfaff_constraint *c);
 /* Once all clauses are known. */
 void pfaff__check_servos(pfaff_system *s);
 
+/* fingerprint.c */
+void pfaff__mark_statements(pfaff_system *s, const pfaff__token *token);
+/* Up to the end of its line. */
+void pfaff__mark_formula(pfaff_system *s, const char *word, const pfaff__token *token);
+void pfaff__mark_numbers(pfaff_system *s, const double *values, size_t count);
+void pfaff__mark_constant(pfaff_system *s, double value);
+
 #endif

@@ -198,6 +198,7 @@ static void parse_for(pfaff__parser *p)
 
 void pfaff__parse_statements(pfaff__parser *p)
 {
+    pfaff__mark_statements(p->system, p->token);
     pfaff__parse_block(p);
     if (p->token->kind != TOKEN_END)
         PFAFF__ERROR(p, p->token, "this 'end' has no 'for' or 'part'");

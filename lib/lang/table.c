@@ -198,6 +198,8 @@ void pfaff__parse_table(pfaff__parser *p)
         parse_option(&t);
     pfaff__spend(p, WORK_TO_OPEN + t.csv.rows);
     gather(&t);
+    pfaff__mark_numbers(p->system, t.x, t.count);
+    pfaff__mark_numbers(p->system, t.y, t.count);
     pfaff__spline *spline = fit(&t);
     spline->name = pfaff__spell_kept(p, &label);
     spline->place = label.stem->place;
