@@ -1,4 +1,5 @@
 #include "analysis/matrix.h"
+#include "base/dense.h"
 #include "base/number.h"
 #include <cblas.h>
 #include <float.h>
@@ -128,10 +129,9 @@ double pfaff__matrix_solve(pfaff__heap *heap, pfaff__matrix a, pfaff__matrix b)
     double *factors = working_copy(heap, a), *work = pfaff__zeros(heap, 6 * a.rows), reciprocal = 0;
     int *pivots = (int *)(work + 4 * a.rows);
     double norm = LAPACKE_dlange_work(LAPACK_COL_MAJOR, '1', side, side, factors, side, work);
-    if (LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, side, side, factors, side, pivots) == 0 &&
-        pfaff__finite(factors, a.rows * a.rows)) {
+    if (isfinite(norm) && pfaff__factor_dense(factors, a.rows, pivots)) {
         LAPACKE_dgecon_work(LAPACK_COL_MAJOR, '1', side, factors, side, norm, &reciprocal, work, pivots + side);
-        LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', side, (int)b.columns, factors, side, pivots, b.at, side);
+        pfaff__solve_dense(factors, a.rows, pivots, b.at, b.columns);
     }
     pfaff__give_back(heap, factors);
     pfaff__give_back(heap, work);

@@ -4,9 +4,9 @@
  * columns take on the delay times the rate before, pass through each impulse and reset, and give up the delay
  * times the rate after. */
 #include "analysis/sensitivity.h"
+#include "base/dense.h"
 #include "solve/contact.h"
 #include "solve/reassemble.h"
-#include <cblas.h>
 #include <string.h>
 
 static double *column(const pfaff__sensitivity *p, size_t by)
@@ -153,7 +153,7 @@ static pfaff_status find_delays(pfaff__sensitivity *p)
 static void add_delays(pfaff__sensitivity *p, double sign, const double *rate)
 {
     for (size_t by = 0; by < p->state->count; by++)
-        cblas_daxpy((int)p->s->ny, sign * p->by[by].delay, rate, 1, column(p, by), 1);
+        pfaff__add_times(column(p, by), sign * p->by[by].delay, rate, p->s->ny);
 }
 
 static pfaff_status arrive(pfaff__sensitivity *p, const pfaff__moment *moment)
@@ -185,8 +185,8 @@ static pfaff_status follow_blow(pfaff__sensitivity *p, const pfaff__blow *blow)
         pfaff__aim(p, by, p->by[by].delay);
         if ((status = pfaff__vary_blow(&p->tangent, blow, column(p, by))) == PFAFF_OK)
             status = check_closed(p, by);
-        cblas_daxpy((int)s->n, PFAFF__INSTANT, v->dsetting + s->layout.offset[VAR_ACCELERATION], 1,
-                    column(p, by) + s->n, 1);
+        pfaff__add_times(column(p, by) + s->n, PFAFF__INSTANT, v->dsetting + s->layout.offset[VAR_ACCELERATION],
+                         s->n);
     }
     return status;
 }

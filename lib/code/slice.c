@@ -1,4 +1,5 @@
 /* Parts of a tape that can run on their own. */
+#include "base/sort.h"
 #include "code/tape.h"
 #include <stdlib.h>
 
@@ -32,6 +33,7 @@ void pfaff__end_slice(pfaff__slicer *slicer)
             take(slicer, pfaff__operand(cell, k));
     }
     if (slices->steps.count > first)
-        qsort(slices->steps.at + first, slices->steps.count - first, sizeof *slices->steps.at, by_size);
+        pfaff__sort(slicer->heap, slices->steps.at + first, slices->steps.count - first,
+                    sizeof *slices->steps.at, by_size);
     PFAFF__PUSH(slicer->heap, slices->ends, (pfaff__slice_end){slices->steps.count, slices->outputs.count});
 }

@@ -1,6 +1,6 @@
 /* The connection and its curvature at given shapes. The curvature is the bracket of two of its columns. */
+#include "base/dense.h"
 #include "geometry/connection.h"
-#include <cblas.h>
 #include <string.h>
 
 typedef struct {
@@ -51,11 +51,11 @@ static void choose_moving(poser *p)
         double *column = memmove(pfaff__column(p->slopes, kept), pfaff__column(p->slopes, j),
                                  p->rows.count * sizeof(double));
         for (size_t i = 0; i < kept; i++)
-            cblas_daxpy(rows, -cblas_ddot(rows, column, 1, pfaff__column(p->slopes, i), 1),
-                        pfaff__column(p->slopes, i), 1, column, 1);
-        double length = cblas_dnrm2(rows, column, 1);
+            pfaff__add_times(column, -pfaff__inner(column, pfaff__column(p->slopes, i), rows),
+                             pfaff__column(p->slopes, i), rows);
+        double length = pfaff__norm(column, rows, 1);
         if (length > 1e-6) {
-            cblas_dscal(rows, 1 / length, column, 1);
+            pfaff__multiply_all(column, 1 / length, rows);
             p->moving.at[kept++] = p->moving.at[j];
         }
     }

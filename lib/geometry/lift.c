@@ -1,6 +1,6 @@
 #include "geometry/lift.h"
+#include "base/dense.h"
 #include <cblas.h>
-#include <lapacke.h>
 #include <string.h>
 
 pfaff__lift pfaff__lift_new(pfaff__space *space, size_t rows, size_t shapes)
@@ -80,8 +80,7 @@ bool pfaff__lift_factorize(pfaff__lift *l, const double *entries)
             matrix[j * side + i] = matrix[i * side + j] = entries[(n + k) * n + j] * l->unit[j] * l->weight[k];
         }
     }
-    if (!pfaff__finite(matrix, side * side) ||
-        LAPACKE_dgetf2_work(LAPACK_COL_MAJOR, (int)side, (int)side, matrix, (int)side, l->pivots) != 0)
+    if (!pfaff__factor_dense(matrix, side, l->pivots))
         return false;
     for (size_t i = 0; i < side; i++)
         least = pfaff__smaller(fabs(matrix[i * side + i]), least);
@@ -100,8 +99,11 @@ void pfaff__lift_solve(const pfaff__lift *l, double *x)
         b[l->pivots[i] - 1] = b[i];
         b[i] = other;
     }
-    cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasUnit, (int)side, l->factors, (int)side, b, 1);
-    cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, (int)side, l->factors, (int)side, b, 1);
+    if (side > 0 && pfaff__finite(b, side))
+        cblas_dtrsv(CblasColMajor, CblasLower, CblasNoTrans, CblasUnit, (int)side, l->factors, (int)side, b, 1);
+    if (side > 0 && pfaff__finite(b, side))
+        cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, (int)side, l->factors, (int)side, b,
+                    1);
     memset(x + n, 0, (l->rows + l->shapes) * sizeof *x);
     for (size_t i = 0; i < n; i++)
         x[i] = b[i] * l->unit[i];

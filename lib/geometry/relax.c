@@ -4,6 +4,7 @@
  * weight follows the multipliers: low enough that steps can be long, and high enough that the path keeps its
  * shape. At the end, the demands are shifted by what is left of them, as in the method of multipliers. */
 #include "base/carve.h"
+#include "base/dense.h"
 #include "geometry/mesh.h"
 #include <cblas.h>
 #include <lapacke.h>
@@ -81,13 +82,20 @@ static double merit_of(const relaxer *r, const pfaff__appraisal *a)
     return r->worth * a->energy + r->mesh->stiffness / 2 * excess_of(r, a->demands, r->shifts);
 }
 
+static bool is_sound(const relaxer *r, const double *band, int columns)
+{
+    return pfaff__finite(band, (size_t)columns * (r->extent.width + 1));
+}
+
 static void add_squares(const relaxer *r, size_t first, size_t count, double weight, double *band)
 {
     int width = (int)r->extent.width;
-    if (count)
+    if (count == 0)
+        return;
+    double *block = band + first_unknown(r, first) * (r->extent.width + 1);
+    if (is_sound(r, block, width))
         cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, width, (int)count, weight,
-                    r->here.slopes + first * r->extent.width, width, 1,
-                    band + first_unknown(r, first) * (r->extent.width + 1), width);
+                    r->here.slopes + first * r->extent.width, width, 1, block, width);
 }
 
 static bool take_slopes(relaxer *r)
@@ -109,10 +117,12 @@ static bool decompose(const relaxer *r)
     for (size_t e = 0; e < r->mesh->elements; e++) {
         int skipped = e ? 0 : n, shared = e + 1 < r->mesh->elements ? n : 0, own = width - skipped - shared;
         double *block = r->matrix + (e * PFAFF__ELEMENT * r->c->n + (size_t)skipped) * (r->extent.width + 1);
-        if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', own, block, width) != 0)
+        if (!is_sound(r, block, own) || LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', own, block, width) != 0)
             return false;
         cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, shared, own, 1, block,
                     width, block + own, width);
+        if (!is_sound(r, block, own))
+            return false;
         cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, shared, own, -1, block + own, width, 1,
                     block + (size_t)own * (r->extent.width + 1), width);
     }
@@ -138,13 +148,14 @@ static bool solve(const relaxer *r, const double *demands, const double *wanted,
     for (size_t i = 0; i < r->extent.demands; i++) {
         double pull = r->mesh->stiffness * (demands[i] + r->shifts[i] - (wanted ? wanted[i] : 0));
         if (r->acts[i])
-            cblas_daxpy((int)width, -pull, r->here.slopes + i * width, 1, x + first_unknown(r, i), 1);
+            pfaff__add_times(x + first_unknown(r, i), -pull, r->here.slopes + i * width, width);
     }
     memset(x, 0, n * sizeof *x);
     int count = (int)(r->extent.unknowns - n);
     return pfaff__finite(x, r->extent.unknowns) &&
            LAPACKE_dpbtrs_work(LAPACK_COL_MAJOR, 'L', count, (int)width - 1, 1, r->matrix + n * (width + 1),
-                               (int)width + 1, x + n, count) == 0;
+                               (int)width + 1, x + n, count) == 0 &&
+           pfaff__finite(x, r->extent.unknowns);
 }
 
 /* One-sided demands come and go until the linear forecast agrees with them. Sets the gain. */
@@ -164,9 +175,8 @@ static bool plan_step(relaxer *r)
             return false;
         changes = 0;
         for (size_t i = 0; i < r->extent.demands; i++) {
-            r->forecast[i] =
-                r->here.demands[i] + r->shifts[i] +
-                cblas_ddot((int)width, r->here.slopes + i * width, 1, r->step + first_unknown(r, i), 1);
+            r->forecast[i] = r->here.demands[i] + r->shifts[i] +
+                             pfaff__inner(r->here.slopes + i * width, r->step + first_unknown(r, i), width);
             changes += pfaff__is_one_sided(r->c, r->extent, i) && r->acts[i] != (r->forecast[i] <= 0);
         }
     }
@@ -175,7 +185,7 @@ static bool plan_step(relaxer *r)
                 1, 1, r->spare, 1);
     r->gain =
         r->mesh->stiffness / 2 * (excess_of(r, r->here.demands, r->shifts) - excess_of(r, r->forecast, NULL)) -
-        cblas_ddot(count, r->spare, 1, r->step, 1);
+        pfaff__inner(r->spare, r->step, count);
     return isfinite(r->gain);
 }
 
@@ -199,7 +209,7 @@ static double try_step(relaxer *r, double merit)
             !solve(r, r->there.demands, r->forecast,
                    memset(r->spare, 0, r->extent.unknowns * sizeof *r->spare)))
             break;
-        cblas_daxpy((int)r->extent.unknowns, 1, r->spare, 1, r->trial, 1);
+        pfaff__add_times(r->trial, 1, r->spare, r->extent.unknowns);
     }
     return gained;
 }

@@ -3,7 +3,7 @@
  * Gauss-Newton steps of least norm reach the constraints; then the point slides along them towards the guess.
  */
 #include "solve/assemble.h"
-#include <cblas.h>
+#include "base/dense.h"
 #include <float.h>
 #include <limits.h>
 #include <string.h>
@@ -56,7 +56,7 @@ static double measure(problem *p, double *excess)
         double rounding, residual = residual_of(p, i, &rounding);
         excess[i] = isfinite(residual) && fabs(residual) <= rounding ? 0 : residual * p->weight[i];
     }
-    return pfaff__finite(excess, p->equations) ? cblas_dnrm2((int)p->equations, excess, 1) : INFINITY;
+    return pfaff__finite(excess, p->equations) ? pfaff__norm(excess, p->equations, 1) : INFINITY;
 }
 
 static void remember(const problem *p, double *point)
@@ -107,8 +107,8 @@ static bool reach_constraints(problem *p, int patience)
         pfaff__least_change(p, p->step);
         pfaff__bend_change(p, p->excess, p->step);
         pfaff__apply_slopes(p, p->step, p->spare);
-        cblas_daxpy((int)p->equations, -1, p->excess, 1, p->spare, 1);
-        double after = cblas_dnrm2((int)p->equations, p->spare, 1);
+        pfaff__add_times(p->spare, -1, p->excess, p->equations);
+        double after = pfaff__norm(p->spare, p->equations, 1);
         remember(p, p->base);
         int halvings = 0, most = is_polishing ? 1 : patience < MOST_HALVINGS ? patience : MOST_HALVINGS;
         while (halvings < most && after < before * (1 - 1e-12) &&
@@ -127,7 +127,7 @@ static double distance(problem *p, double *difference)
 {
     for (size_t j = 0; j < p->unknowns; j++)
         difference[j] = p->guess[p->unknown[j]] - p->y[p->unknown[j]];
-    return cblas_dnrm2((int)p->unknowns, difference, 1);
+    return pfaff__norm(difference, p->unknowns, 1);
 }
 
 /* Projected gradient steps, with the secant's length. In a large system the rounding of all rows adds up in the
@@ -145,19 +145,19 @@ static void slide_to_guess(problem *p)
                noise = 8 * DBL_EPSILON * (far + pfaff__largest(p->guess, 2 * p->system->n));
         pfaff__apply_slopes(p, p->base, p->step);
         pfaff__least_change(p, p->step);
-        cblas_daxpy(count, -1, p->step, 1, p->base, 1);
-        double length = cblas_dnrm2(count, p->base, 1), blur = is_large ? count * noise : noise;
+        pfaff__add_times(p->base, -1, p->step, count);
+        double length = pfaff__norm(p->base, count, 1), blur = is_large ? count * noise : noise;
         if (!(length > 16 * noise) || (is_large && last_far - far < blur && length > 0.9 * last_length))
             return;
         last_far = far;
         last_length = length;
         if (iteration > 0) {
-            double left = cblas_ddot(count, p->tangent, 1, p->base, 1);
+            double left = pfaff__inner(p->tangent, p->base, count);
             share *= left < 0.75 * old ? old / (old - left) : 4;
         }
         memcpy(p->tangent, p->base, p->unknowns * sizeof *p->base);
         pfaff__bend_direction(p, p->tangent);
-        old = cblas_ddot(count, p->tangent, 1, p->base, 1);
+        old = pfaff__inner(p->tangent, p->base, count);
         remember(p, p->anchor);
         for (int halvings = 0;; halvings++) {
             go_to(p, p->anchor, share, halvings < 20 ? p->tangent : NULL);
@@ -296,8 +296,8 @@ pfaff_status pfaff__assemble(pfaff__solver *solver, pfaff__assembly *assembly, d
     }
     if (!placed || !moving)
         return report(&p, must_join && !joins);
-    cblas_daxpy((int)(2 * s->n), -1, y, 1, p.guess, 1);
+    pfaff__add_times(p.guess, -1, y, 2 * s->n);
     for (size_t level = 0; level < 2; level++)
-        assembly->moved[level] = cblas_dnrm2((int)s->n, p.guess + level * s->n, 1);
+        assembly->moved[level] = pfaff__norm(p.guess + level * s->n, s->n, 1);
     return PFAFF_OK;
 }

@@ -4,7 +4,6 @@
  * sharing would not. Newton's method then finds the least self-stress z, under a penalty on the excess that is
  * raised in stages. The last stage starts z anew, which removes the excess that a finite penalty leaves. */
 #include "solve/contact.h"
-#include <cblas.h>
 #include <lapacke.h>
 #include <string.h>
 
@@ -88,20 +87,29 @@ static double squared_excess(const pfaff__solver *solver)
 static double cost_at(fit *f, const double *z, double penalty)
 {
     double *multipliers = pfaff__setting(f->solver->e, VAR_MULTIPLIER);
-    int count = (int)f->stresses;
-    for (size_t j = 0; j < f->holding; j++)
-        multipliers[f->solver->order[j] - 1] =
-            f->base[j] + cblas_ddot(count, f->basis + j, (int)f->holding, z, 1);
+    for (size_t j = 0; j < f->holding; j++) {
+        double change = 0;
+        for (size_t k = 0; k < f->stresses; k++)
+            change += f->basis[j + k * f->holding] * z[k];
+        multipliers[f->solver->order[j] - 1] = f->base[j] + change;
+    }
     if (f->trouble == PFAFF_OK)
         f->trouble = pfaff__evaluate_limits(f->solver->e, f->y);
-    return cblas_ddot(count, z, 1, z, 1) + penalty * squared_excess(f->solver);
+    return pfaff__inner(z, z, f->stresses) + penalty * squared_excess(f->solver);
+}
+
+static void add_spaced(const fit *f, double factor, const double *from, size_t from_stride, double *to,
+                       size_t stride)
+{
+    for (size_t k = 0; k < f->stresses && factor != 0; k++)
+        to[k * stride] += factor * from[k * from_stride];
 }
 
 /* to += factor * the change of a row's multiplier with z */
 static void add_slope(const fit *f, size_t row, double factor, double *to, size_t stride)
 {
     if (f->solver->regime.mode[row] == PFAFF_MODE_HOLDING)
-        cblas_daxpy((int)f->stresses, factor, f->basis + f->place[row], (int)f->holding, to, (int)stride);
+        add_spaced(f, factor, f->basis + f->place[row], f->holding, to, stride);
 }
 
 /* One equation for the excess, and for a round limit one to each row for its curvature. Returns how many. */
@@ -117,7 +125,7 @@ static size_t add_friction(fit *f, const pfaff__contact *c, double weight, doubl
         double stretch = pfaff__stretch(solver, c, i);
         add_slope(f, c->first + i, stretch * stretch * multipliers[i] / load, f->along, 1);
     }
-    cblas_daxpy((int)f->stresses, weight, f->along, 1, equation, (int)f->height);
+    add_spaced(f, weight, f->along, 1, equation, f->height);
     for (size_t k = pattern->first.at[c->first]; k < pattern->first.at[c->first + 1]; k++) {
         if (pattern->column.at[k] >= s->n)
             add_slope(f, pattern->column.at[k] - s->n, -weight * pfaff__limits(solver)[2 * s->m + k], equation,
@@ -128,8 +136,7 @@ static size_t add_friction(fit *f, const pfaff__contact *c, double weight, doubl
     for (size_t i = 0; i < c->rows; i++) {
         double bend = weight * sqrt(excess / load) * pfaff__stretch(solver, c, i);
         add_slope(f, c->first + i, bend, equation + 1 + i, f->height);
-        cblas_daxpy((int)f->stresses, -bend * multipliers[i] / load, f->along, 1, equation + 1 + i,
-                    (int)f->height);
+        add_spaced(f, -bend * multipliers[i] / load, f->along, 1, equation + 1 + i, f->height);
     }
     return 1 + c->rows;
 }

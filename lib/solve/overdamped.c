@@ -1,7 +1,7 @@
 #include "solve/overdamped.h"
+#include "base/dense.h"
 #include "solve/contact.h"
 #include "system/range.h"
-#include <lapacke.h>
 #include <string.h>
 
 enum { MOST_SKEWED = 1000 };
@@ -73,9 +73,7 @@ static pfaff_status factor_skew(pfaff__solver *solver, const double *y)
             o->matrix[i + j * skewed->count] =
                 (i == j) + o->spare[skewed->at[i]] / solver->scale[skewed->at[i]];
     }
-    int side = (int)skewed->count;
-    if (pfaff__finite(o->matrix, skewed->count * skewed->count) &&
-        LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, side, side, o->matrix, side, o->pivots) == 0)
+    if (pfaff__factor_dense(o->matrix, skewed->count, o->pivots))
         return PFAFF_OK;
     return pfaff__fail(solver->e->message, PFAFF_E_SINGULAR,
                        "at t = %s, the drag does not determine the velocities", pfaff__when(solver->e).text);
@@ -92,8 +90,7 @@ static void add_skew_forces(pfaff__solver *solver, double *x)
     pfaff__back_substitute(solver, memcpy(o->spare, x, (s->n + s->m) * sizeof *x));
     for (size_t i = 0; i < skewed->count; i++)
         o->unknowns[i] = o->spare[skewed->at[i]] / solver->scale[skewed->at[i]];
-    int side = (int)skewed->count;
-    LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', side, 1, o->matrix, side, o->pivots, o->unknowns, side);
+    pfaff__solve_dense(o->matrix, skewed->count, o->pivots, o->unknowns, 1);
     for (size_t i = 0; i < skewed->count; i++)
         o->spare[skewed->at[i]] = o->unknowns[i] * solver->scale[skewed->at[i]];
     pfaff__subtract_skew(s, solver->e->results[PROGRAM_SKEW], o->spare, x);

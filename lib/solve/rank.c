@@ -1,4 +1,5 @@
 /* Dependent rows and missing masses, by QR with column pivoting on rows of unit length. */
+#include "base/dense.h"
 #include "base/forest.h"
 #include "solve/sparse.h"
 #include "system/drag.h"
@@ -8,7 +9,7 @@
 
 static double normalize(double *values, size_t count, size_t stride)
 {
-    double length = cblas_dnrm2((int)count, values, (int)stride);
+    double length = pfaff__norm(values, count, stride);
     for (size_t i = 0; i < count && length > 0; i++)
         values[i * stride] /= length;
     return length;
@@ -26,6 +27,8 @@ static size_t reveal_rank(pfaff__solver *solver, double *matrix, size_t rows, si
                           double angle)
 {
     memset(order, 0, columns * sizeof *order);
+    for (size_t i = 0; i < rows * columns; i++) /* what has overflowed shows no direction */
+        matrix[i] = isfinite(matrix[i]) ? matrix[i] : 0;
     LAPACKE_dgeqp3_work(LAPACK_COL_MAJOR, (int)rows, (int)columns, matrix, (int)rows, order, solver->vector[2],
                         solver->lapack, solver->lapack_length);
     size_t rank = 0;
@@ -69,7 +72,7 @@ size_t pfaff__order_rows(pfaff__solver *solver, size_t most)
          */
         double length = normalize(solver->second + j * n, n, 1),
                favour = length > 0 ? pow(length, 1.0 / 256) : 1;
-        cblas_dscal((int)n, favour, solver->second + j * n, 1);
+        pfaff__multiply_all(solver->second + j * n, favour, n);
         solver->row_norm[k] = length / favour;
         angle = pfaff__is_two_sided(s->rows.at[k].constraint) ? angle : PFAFF__COINCIDENT;
     }

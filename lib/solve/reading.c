@@ -1,6 +1,5 @@
 #include "solve/reading.h"
 #include "solve/tangent.h"
-#include <cblas.h>
 #include <string.h>
 
 static double reading_of(const pfaff__solver *solver, const pfaff__contact *c)
@@ -58,7 +57,7 @@ static double vary_contact(const pfaff__tangent *t, const pfaff__contact *c, boo
                  *dslip = dgap + s->m;
     pfaff_mode mode = pfaff__mode_of(t->solver, c);
     if (of_slip)
-        return cblas_ddot((int)c->rows, t->solver->regime.heading + c->first, 1, dslip, 1);
+        return pfaff__inner(t->solver->regime.heading + c->first, dslip, c->rows);
     if (c->law == LAW_ONE_SIDED)
         return c->side * (mode == PFAFF_MODE_HOLDING
                               ? t->v.dsetting[s->layout.offset[VAR_MULTIPLIER] + c->first]

@@ -1,8 +1,7 @@
 /* Motors that act elsewhere than on what they prescribe. The prescribed rows are solved for like any others,
  * and then the motors push just so hard that those rows' multipliers vanish. */
+#include "base/dense.h"
 #include "solve/contact.h"
-#include <cblas.h>
-#include <lapacke.h>
 #include <string.h>
 
 typedef struct {
@@ -35,7 +34,7 @@ static void respond(pfaff__solver *solver, size_t motor, double *x)
     for (size_t at = s->jacobian.first.at[motor]; at < s->jacobian.first.at[motor + 1]; at++)
         x[s->jacobian.column.at[at]] = solver->scale[s->n + motor] * solver->e->jacobian[at];
     pfaff__back_substitute(solver, x);
-    cblas_dscal((int)s->m, -1, x + s->n, 1);
+    pfaff__multiply_all(x + s->n, -1, s->m);
     if (solver->active < solver->regime.holding)
         pfaff__share_load(solver, x + s->n);
     x[s->n + motor] = solver->scale[s->n + motor];
@@ -54,8 +53,8 @@ pfaff_status pfaff__prepare_servos(pfaff__solver *solver)
             p.hold[i + j * count] =
                 x[s->n + s->servos.at[i].prescribed] / solver->scale[s->n + s->servos.at[i].prescribed];
     }
+    pfaff__factor_dense(p.hold, count, p.pivots); /* the pivots of a singular one still show the motor */
     if (pfaff__finite(p.hold, count * count)) {
-        LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, (int)count, (int)count, p.hold, (int)count, p.pivots);
         while (weakest < count && fabs(p.hold[weakest * (count + 1)]) > 1e-12)
             weakest++;
     }
@@ -86,14 +85,14 @@ void pfaff__serve(pfaff__solver *solver)
 {
     const pfaff_system *s = solver->e->system;
     double *x = pfaff__setting(solver->e, VAR_ACCELERATION);
-    int count = (int)s->servos.count, side = (int)(s->n + s->m);
+    size_t count = s->servos.count, side = s->n + s->m;
     servos p;
     carve(&p, s, solver->serving);
     for (size_t i = 0; i < s->servos.count; i++)
         p.forces[i] = -x[s->n + s->servos.at[i].prescribed] / solver->scale[s->n + s->servos.at[i].prescribed];
-    if (pfaff__finite(p.forces, s->servos.count))
-        LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', count, 1, p.hold, count, p.pivots, p.forces, count);
-    cblas_dgemv(CblasColMajor, CblasNoTrans, side, count, 1, p.responses, side, p.forces, 1, 1, x, 1);
+    pfaff__solve_dense(p.hold, count, p.pivots, p.forces, 1);
+    for (size_t j = 0; j < count; j++)
+        pfaff__add_times(x, p.forces[j], p.responses + j * side, side);
     for (size_t i = 0; i < s->servos.count; i++)
         x[s->n + s->servos.at[i].prescribed] = 0;
 }

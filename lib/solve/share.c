@@ -2,6 +2,7 @@
  *
  * With the spare rows written as C^T times the active ones, all sharings satisfy [I C] lambda = load. The QR
  * factors of that matrix's transpose give the least of them, and the self-stresses by which they differ. */
+#include "base/dense.h"
 #include "solve/sparse.h"
 #include <cblas.h>
 #include <lapacke.h>
@@ -19,7 +20,7 @@ void pfaff__prepare_sharing(pfaff__solver *solver)
         for (size_t j = rank; j < holding; j++) {
             double part = solver->second[i + j * n]; /* rounding here would grow with the ratio of the rows */
             double ratio = solver->row_norm[solver->order[j] - 1] / solver->row_norm[solver->order[i] - 1];
-            if (fabs(part) > 1e-14 && isfinite(part * ratio))
+            if (fabs(part) > 1e-14 && fabs(part * ratio) < 1e300)
                 sharing[j + i * holding] = part * ratio;
         }
     }
@@ -84,13 +85,13 @@ static void turn_back(pfaff__solver *solver, double *packed, double *values)
 void pfaff__share_load(pfaff__solver *solver, double *multipliers)
 {
     if (solver->e->system->is_sparse) {
-        cblas_daxpy((int)solver->e->system->m, -1, pfaff__nearest_stress(solver, multipliers), 1, multipliers,
-                    1);
+        pfaff__add_times(multipliers, -1, pfaff__nearest_stress(solver, multipliers), solver->e->system->m);
         return;
     }
     double *load = gather(solver, multipliers);
-    cblas_dtrsv(CblasColMajor, CblasUpper, CblasTrans, CblasNonUnit, (int)solver->active, solver->sharing,
-                (int)solver->regime.holding, load, 1);
+    if (solver->active > 0 && pfaff__finite(load, solver->active))
+        cblas_dtrsv(CblasColMajor, CblasUpper, CblasTrans, CblasNonUnit, (int)solver->active, solver->sharing,
+                    (int)solver->regime.holding, load, 1);
     turn_back(solver, load, multipliers);
 }
 

@@ -1,8 +1,7 @@
 /* The solution in given modes. Sliding forces follow limits that follow the solution, so Newton's method looks
  * for the forces that ask for themselves. Where no limit feels them, its first guess is right. */
+#include "base/dense.h"
 #include "solve/contact.h"
-#include <cblas.h>
-#include <lapacke.h>
 #include <string.h>
 
 typedef struct {
@@ -102,7 +101,7 @@ double pfaff__vary_lead(const pfaff__solver *solver, size_t contact, const doubl
     const pfaff__contact *c = &solver->e->system->contacts.at[contact];
     const double *slip = solver->e->slip + c->first, *heading = solver->regime.heading + c->first;
     double onset = solver->regime.onset[contact], speed = pfaff__length(slip, c->rows), change = 0;
-    double near = speed < onset ? 1 - speed / onset : 0, ahead = cblas_ddot((int)c->rows, heading, 1, slip, 1);
+    double near = speed < onset ? 1 - speed / onset : 0, ahead = pfaff__inner(heading, slip, c->rows);
     for (size_t i = 0; i < c->rows && speed > 0; i++)
         change -= ((ahead < 0 ? 2 * heading[i] : 0) + 3 * near * near * slip[i] / speed) * dslip[i];
     return change;
@@ -205,7 +204,6 @@ static pfaff_status linearize(slide *p, double size)
     pfaff__solver *solver = p->solver;
     bool affine = !solver->e->system->limits_are_curved && !p->is_aiming && !p->fits;
     double shift = affine ? size : 1e-6 * size, least = INFINITY, sign = 1;
-    int count = (int)p->count;
     for (size_t j = 0; j < p->count; j++) {
         memcpy(p->trial, p->force, p->count * sizeof *p->trial);
         p->trial[j] += shift * unit_of(p, j);
@@ -217,8 +215,7 @@ static pfaff_status linearize(slide *p, double size)
         p->jacobian[j * (p->count + 1)] += p->is_aiming ? 1e-5 : 0; /* a slip of no size leaves the aim open */
     }
     solver->coupling = 0;
-    if (!pfaff__finite(p->jacobian, p->count * p->count) ||
-        LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, count, count, p->jacobian, count, p->pivots) != 0)
+    if (!pfaff__factor_dense(p->jacobian, p->count, p->pivots))
         return PFAFF_OK;
     for (size_t j = 0; j < p->count; j++) {
         double pivot = p->jacobian[j * (p->count + 1)];
@@ -231,11 +228,10 @@ static pfaff_status linearize(slide *p, double size)
 
 static pfaff_status take_newton_step(slide *p, double before)
 {
-    int count = (int)p->count;
     for (size_t j = 0; j < p->count; j++)
         p->step[j] = p->error[j] / unit_of(p, j);
-    if (p->solver->coupling != 0 && pfaff__finite(p->step, p->count))
-        LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', count, 1, p->jacobian, count, p->pivots, p->step, count);
+    if (p->solver->coupling != 0)
+        pfaff__solve_dense(p->jacobian, p->count, p->pivots, p->step, 1);
     for (int halvings = 0;; halvings++) {
         for (size_t j = 0; j < p->count; j++)
             p->trial[j] = p->force[j] - ldexp(p->step[j], -halvings) * unit_of(p, j);

@@ -1,8 +1,8 @@
 /* The Jacobian of an assembly's equations, and least squares with it. It lies in the solver's matrix: by
  * columns, or for a sparse system as the entries of each equation in turn. */
+#include "base/dense.h"
 #include "solve/assemble.h"
 #include "solve/sparse.h"
-#include <cblas.h>
 #include <float.h>
 #include <lapacke.h>
 #include <string.h>
@@ -70,9 +70,10 @@ static void add_cross_terms(problem *p)
 
 static void normalize(problem *p, size_t i, double *row, size_t count, size_t stride)
 {
-    double length = cblas_dnrm2((int)count, row, (int)stride);
+    double length = pfaff__norm(row, count, stride);
     p->weight[i] = length > 1e-290 ? 1 / length : 0;
-    cblas_dscal((int)count, p->weight[i], row, (int)stride);
+    for (size_t j = 0; j < count; j++)
+        row[j * stride] *= p->weight[i];
 }
 
 static bool take_sparse_slopes(problem *p)
@@ -118,8 +119,9 @@ void pfaff__apply_slopes(const problem *p, const double *change, double *result)
 {
     const double *slope = p->solver->matrix;
     if (!is_sparse(p)) {
-        cblas_dgemv(CblasColMajor, CblasNoTrans, (int)p->equations, (int)p->unknowns, 1, slope,
-                    (int)p->equations, change, 1, 0, result, 1);
+        memset(result, 0, p->equations * sizeof *result);
+        for (size_t j = 0; j < p->unknowns; j++)
+            pfaff__add_times(result, change[j], slope + j * p->equations, p->equations);
         return;
     }
     for (size_t i = 0; i < p->equations; i++) {
@@ -182,7 +184,7 @@ static void solve(problem *p, const pfaff__plan *plan, const double *push, doubl
         double size = pfaff__largest(v[STEP], p->unknowns);
         if (!(size < before / 2))
             break;
-        cblas_daxpy((int)p->unknowns, 1, v[STEP], 1, x, 1);
+        pfaff__add_times(x, 1, v[STEP], p->unknowns);
         for (size_t i = 0; i < p->equations && pass == 0; i++)
             v[PULLS][i] = sparse->packed[position[gradient_of(p, i).unknown]];
         if (size == 0 || (pass > 0 && size * (size / before) <= DBL_EPSILON * pfaff__largest(x, p->unknowns)))
@@ -228,7 +230,8 @@ void pfaff__least_change(problem *p, double *x)
     int rows = (int)p->equations, columns = (int)p->unknowns, rank;
     memcpy(solver->second, solver->matrix, p->equations * p->unknowns * sizeof *x);
     memset(solver->pivots, 0, p->unknowns * sizeof *solver->pivots);
-    LAPACKE_dgelsy_work(LAPACK_COL_MAJOR, rows, columns, 1, solver->second, rows, x,
-                        rows > columns ? rows : columns, solver->pivots, PFAFF__DEPENDENT, &rank,
-                        solver->lapack, solver->lapack_length);
+    if (rows > 0 && pfaff__finite(x, p->equations) && pfaff__finite(solver->second, p->equations * p->unknowns))
+        LAPACKE_dgelsy_work(LAPACK_COL_MAJOR, rows, columns, 1, solver->second, rows, x,
+                            rows > columns ? rows : columns, solver->pivots, PFAFF__DEPENDENT, &rank,
+                            solver->lapack, solver->lapack_length);
 }

@@ -130,9 +130,14 @@ static double decompose(pfaff__solver *solver)
                                                solver->pivots, solver->lapack, solver->lapack_length) != 0)
         return 0;
     double reciprocal = least_pivot(solver, (size_t)side) / norm;
-    if (!(reciprocal > 1e-4))
-        LAPACKE_dsycon_work(LAPACK_COL_MAJOR, 'L', side, solver->matrix, side, solver->pivots, norm,
-                            &reciprocal, solver->lapack, solver->integers);
+    if (reciprocal > 1e-4)
+        return reciprocal;
+    for (int j = 0; j < side; j++) { /* a tiny pivot can make the factors overflow */
+        if (!pfaff__finite(solver->matrix + (size_t)j * (size_t)(side + 1), (size_t)(side - j)))
+            return 0;
+    }
+    LAPACKE_dsycon_work(LAPACK_COL_MAJOR, 'L', side, solver->matrix, side, solver->pivots, norm, &reciprocal,
+                        solver->lapack, solver->integers);
     return reciprocal;
 }
 

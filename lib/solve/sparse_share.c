@@ -3,8 +3,8 @@
  * Each spare row has a self-stress, a column of S. These are dense, so they are never written out: a product
  * with S or its transpose is one back-substitution, and conjugate gradients solve with S^T S. The guide is the
  * same mechanism with rows that yield a little, since that shares its load nearly by least squares. */
+#include "base/dense.h"
 #include "solve/sparse.h"
-#include <cblas.h>
 #include <float.h>
 #include <string.h>
 
@@ -134,14 +134,14 @@ const double *pfaff__nearest_stress(pfaff__solver *solver, const double *values)
     add_misfits(solver, 1, values, misfits);
     for (int iteration = 0; iteration < MOST_ITERATIONS; iteration++) {
         guide(solver, misfits, z);
-        double left = cblas_ddot(spares, misfits, 1, z, 1); /* about the square of the error */
+        double left = pfaff__inner(misfits, z, spares); /* about the square of the error */
         if (!(left > 1e-28 * size))
             break;
         for (int i = 0; i < spares; i++)
             way[i] = z[i] + left / before * way[i];
         before = left;
         const double *stress = stress_of(solver, way);
-        double share = left / cblas_ddot((int)m, stress, 1, stress, 1);
+        double share = left / pfaff__inner(stress, stress, m);
         for (size_t k = 0; k < m; k++)
             nearest[k] += share * stress[k];
         add_misfits(solver, -share, stress, misfits);
@@ -160,12 +160,12 @@ static size_t add_column(const pfaff__solver *solver, const double *stress, doub
         column[j] = stress[solver->order[j] - 1];
     for (size_t i = 0; i < 2 * count; i++) {
         const double *other = columns + i % count * solver->regime.holding;
-        cblas_daxpy(holding, -cblas_ddot(holding, other, 1, column, 1), other, 1, column, 1);
+        pfaff__add_times(column, -pfaff__inner(other, column, holding), other, holding);
     }
-    double length = cblas_dnrm2(holding, column, 1);
+    double length = pfaff__norm(column, holding, 1);
     if (!(length > least))
         return count;
-    cblas_dscal(holding, 1 / length, column, 1);
+    pfaff__multiply_all(column, 1 / length, holding);
     return count + 1;
 }
 

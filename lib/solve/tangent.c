@@ -1,6 +1,6 @@
 #include "solve/tangent.h"
+#include "base/dense.h"
 #include "solve/overdamped.h"
-#include <lapacke.h>
 #include <string.h>
 
 pfaff_status pfaff__check_dense(const pfaff__equations *e, size_t limit, const char *who_needs)
@@ -208,9 +208,7 @@ pfaff_status pfaff__linearize_task(pfaff__tangent *t, const double *y, const dou
         for (size_t i = 0; i < t->side; i++)
             t->matrix[i + j * t->side] *= equation_scale(t, i) * t->scale[j];
     }
-    int side = (int)t->side;
-    if (pfaff__finite(t->matrix, t->side * t->side) &&
-        LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, side, side, t->matrix, side, t->pivots) == 0)
+    if (pfaff__factor_dense(t->matrix, t->side, t->pivots))
         return PFAFF_OK;
     return pfaff__fail(solver->e->message, PFAFF_E_SINGULAR, "the forces have no derivative at t = %s",
                        pfaff__when(solver->e).text);
@@ -287,8 +285,7 @@ static pfaff_status vary_task(pfaff__tangent *t, const double *dy, const double 
                                  bad < s->n ? s->coordinates.at[bad].name
                                             : s->rows.at[t->row[bad - s->n]].constraint->name,
                                  (pfaff__place){0});
-    int side = (int)t->side;
-    LAPACKE_dgetrs_work(LAPACK_COL_MAJOR, 'N', side, 1, t->matrix, side, t->pivots, t->right, side);
+    pfaff__solve_dense(t->matrix, t->side, t->pivots, t->right, 1);
     for (size_t i = 0; i < t->side; i++)
         dx[i < s->n ? i : s->n + t->row[i - s->n]] = t->scale[i] * t->right[i];
     return PFAFF_OK;
