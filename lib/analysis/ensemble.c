@@ -23,6 +23,11 @@ static pfaff_status build(request *r, void (*work)(void *request))
     return status;
 }
 
+static pfaff_status refuse(pfaff_ensemble *e)
+{
+    return e ? pfaff__refuse_reentry(&e->message, "an ensemble") : PFAFF_E_ARGUMENT;
+}
+
 static void name_extremes(void *argument)
 {
     pfaff_ensemble *e = ((request *)argument)->e;
@@ -139,8 +144,8 @@ static void add_axis(void *argument)
 pfaff_status pfaff_ensemble_vary(pfaff_ensemble *ensemble, const char *name, double from, double to,
                                  size_t count)
 {
-    if (!ensemble)
-        return PFAFF_E_ARGUMENT;
+    if (!ensemble || ensemble->is_running)
+        return refuse(ensemble);
     if (!isfinite(to - from) || (count == 1 && from != to))
         return pfaff__fail(&ensemble->message, PFAFF_E_ARGUMENT,
                            "a range takes finite ends, and at least two values if those differ");
@@ -150,8 +155,8 @@ pfaff_status pfaff_ensemble_vary(pfaff_ensemble *ensemble, const char *name, dou
 pfaff_status pfaff_ensemble_list(pfaff_ensemble *ensemble, const char *const *names, size_t name_count,
                                  const double *values, size_t rows)
 {
-    if (!ensemble)
-        return PFAFF_E_ARGUMENT;
+    if (!ensemble || ensemble->is_running)
+        return refuse(ensemble);
     if (!names || !name_count || !values)
         return pfaff__fail(&ensemble->message, PFAFF_E_ARGUMENT, "a list takes at least one name, and values");
     return build(&(request){ensemble, names, name_count, rows, 0, 0, values}, add_axis);
@@ -159,8 +164,8 @@ pfaff_status pfaff_ensemble_list(pfaff_ensemble *ensemble, const char *const *na
 
 pfaff_status pfaff_ensemble_set_threads(pfaff_ensemble *ensemble, size_t threads)
 {
-    if (!ensemble)
-        return PFAFF_E_ARGUMENT;
+    if (!ensemble || ensemble->is_running)
+        return refuse(ensemble);
     if (threads > MOST_THREADS)
         return pfaff__fail(&ensemble->message, PFAFF_E_ARGUMENT, "there can be at most %d threads",
                            MOST_THREADS);
@@ -171,8 +176,8 @@ pfaff_status pfaff_ensemble_set_threads(pfaff_ensemble *ensemble, size_t threads
 
 pfaff_status pfaff_ensemble_set_lanes(pfaff_ensemble *ensemble, size_t lanes)
 {
-    if (!ensemble)
-        return PFAFF_E_ARGUMENT;
+    if (!ensemble || ensemble->is_running)
+        return refuse(ensemble);
     pfaff__release_lanes(&ensemble->lanes);
     ensemble->most_lanes = lanes ? lanes : SIZE_MAX;
     ensemble->has_tried_lanes = false;
@@ -215,8 +220,8 @@ static void make_lanes(void *argument)
 pfaff_status pfaff_ensemble_run(pfaff_ensemble *ensemble, double until, size_t first, size_t count,
                                 pfaff_member_fn receive, void *user)
 {
-    if (!ensemble)
-        return PFAFF_E_ARGUMENT;
+    if (!ensemble || ensemble->is_running)
+        return refuse(ensemble);
     if (!receive || isinf(until) || first > ensemble->members || count > ensemble->members - first)
         return pfaff__fail(&ensemble->message, PFAFF_E_ARGUMENT,
                            "an ensemble runs some of its %zu members to a finite time, for a receiver",
@@ -230,6 +235,10 @@ pfaff_status pfaff_ensemble_run(pfaff_ensemble *ensemble, double until, size_t f
     if (pfaff__check_step(ensemble->model) != PFAFF_OK)
         return pfaff__fail(&ensemble->message, PFAFF_E_ARGUMENT, "%s", ensemble->model->trouble.text);
     ensemble->in_lanes = 0;
+    ensemble->is_running = true;
     pfaff_status status = ensemble->has_tried_lanes ? PFAFF_OK : build(&(request){.e = ensemble}, make_lanes);
-    return status == PFAFF_OK ? pfaff__run_crew(ensemble, until, first, count, receive, user) : status;
+    if (status == PFAFF_OK)
+        status = pfaff__run_crew(ensemble, until, first, count, receive, user);
+    ensemble->is_running = false;
+    return status;
 }

@@ -20,7 +20,7 @@ struct pfaff_ensemble {
     PFAFF__LIST(pfaff__varied) varied;
     PFAFF__LIST(const char *) extremes; /* the names of those columns */
     size_t members, threads, most_lanes;
-    bool has_tried_lanes;
+    bool has_tried_lanes, is_running;
     pfaff__lanes lanes;
     uint64_t in_lanes; /* members of the last call */
     pfaff__message message;

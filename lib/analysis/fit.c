@@ -1,5 +1,6 @@
 /* Fitting data: the search for the right valley, the errors of the unknowns, and reasons to doubt them. */
 #include "analysis/study.h"
+#include "base/sort.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,6 +8,12 @@ static int by_time(const void *a, const void *b)
 {
     const target *p = a, *q = b;
     return p->t != q->t ? (p->t > q->t) - (p->t < q->t) : (p->place > q->place) - (p->place < q->place);
+}
+
+static void sort_targets(void *study)
+{
+    pfaff_study *s = study;
+    pfaff__sort(&s->job.scratch, s->targets.at, s->targets.count, sizeof *s->targets.at, by_time);
 }
 
 /* What is left of a column of data. */
@@ -214,13 +221,14 @@ static void doubt_residuals(pfaff_study *s)
 pfaff_status pfaff_study_fit(pfaff_study *study)
 {
     pfaff_study *s = study;
-    if (!s)
-        return PFAFF_E_ARGUMENT;
+    if (!s || s->is_asking)
+        return pfaff__refuse_study(s);
     if (!s->unknowns.count || !s->measures.count || s->has_goals)
         return pfaff__fail(&s->message, PFAFF_E_ORDER, "a fit needs unknowns and data");
-    qsort(s->targets.at, s->targets.count, sizeof *s->targets.at, by_time);
     verdict best = {.score = INFINITY};
-    pfaff_status status = pfaff__begin_search(s);
+    pfaff_status status = pfaff__protect(&s->job, sort_targets, s);
+    if (status == PFAFF_OK)
+        status = pfaff__begin_search(s);
     if (status != PFAFF_OK || (status = search(s, &best)) != PFAFF_OK)
         return status;
     pfaff__weigh(s); /* now with the freedoms that the unknowns have taken */

@@ -304,10 +304,11 @@ static void doubt_ending(pfaff_study *s)
 pfaff_status pfaff_study_solve(pfaff_study *study, double until)
 {
     pfaff_study *s = study;
-    if (!s)
-        return PFAFF_E_ARGUMENT;
+    if (!s || s->is_asking)
+        return pfaff__refuse_study(s);
     if (!s->has_goals || s->measures.count != s->unknowns.count)
-        return pfaff__fail(&s->message, PFAFF_E_ARGUMENT,
+        return pfaff__fail(&s->message,
+                           s->measures.count + s->unknowns.count ? PFAFF_E_ARGUMENT : PFAFF_E_ORDER,
                            "there must be as many goals as unknowns, not %zu and %zu",
                            s->has_goals ? s->measures.count : 0, s->unknowns.count);
     if (isinf(until) || (isnan(until) && s->original->system->until == PFAFF__NONE))

@@ -73,10 +73,15 @@ static void add_unknown(void *argument)
     a->s->has_results = false;
 }
 
+pfaff_status pfaff__refuse_study(pfaff_study *s)
+{
+    return s ? pfaff__refuse_reentry(&s->message, "a study") : PFAFF_E_ARGUMENT;
+}
+
 pfaff_status pfaff_study_vary(pfaff_study *study, const char *name, double low, double high)
 {
-    if (!study)
-        return PFAFF_E_ARGUMENT;
+    if (!study || study->is_asking)
+        return pfaff__refuse_study(study);
     unknown u = {.name = name, .low = low, .high = high};
     pfaff_status status = find(study, &u.name, &u.quantity, &u.index);
     if (status != PFAFF_OK)
@@ -115,8 +120,8 @@ static pfaff_status refuse_mixture(pfaff_study *s)
 pfaff_status pfaff_study_add_data(pfaff_study *study, const char *name, const double *times,
                                   const double *values, size_t count)
 {
-    if (!study)
-        return PFAFF_E_ARGUMENT;
+    if (!study || study->is_asking)
+        return pfaff__refuse_study(study);
     addition a = {.s = study, .measure.name = name, .times = times, .values = values, .count = count};
     pfaff_status status = study->has_goals
                               ? refuse_mixture(study)
@@ -171,8 +176,8 @@ static pfaff_status renew_run(pfaff_study *s)
 
 pfaff_status pfaff_study_add_goal(pfaff_study *study, const char *name, int side, double value)
 {
-    if (!study)
-        return PFAFF_E_ARGUMENT;
+    if (!study || study->is_asking)
+        return pfaff__refuse_study(study);
     if (study->measures.count && !study->has_goals)
         return refuse_mixture(study);
     if (side < -1 || side > 1 || !isfinite(value))

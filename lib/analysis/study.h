@@ -46,6 +46,7 @@ struct pfaff_study {
     pfaff__heap heap;
     pfaff__job job;
     pfaff__message message, warnings;
+    bool is_asking; /* the host's monitor has been called, and has not returned */
     pfaff_integrator *original, *run;
     PFAFF__LIST(unknown) unknowns;
     PFAFF__LIST(measure) measures;
@@ -97,6 +98,8 @@ static inline bool pfaff__is_fatal(pfaff_status status)
 }
 
 /* study.c */
+/* For a study that is NULL, or is called from its own monitor. */
+pfaff_status pfaff__refuse_study(pfaff_study *s);
 /* Cuts the memory of a search, and puts the first guess in s->now. */
 pfaff_status pfaff__begin_search(pfaff_study *s);
 /* Appends "l = 1.2, c = 0.1". */

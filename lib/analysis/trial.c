@@ -45,7 +45,9 @@ static bool is_overdue(const pfaff_study *s)
 static pfaff_status watch(void *user, double t)
 {
     pfaff_study *s = user;
+    s->is_asking = true;
     s->is_cancelled |= s->host.monitor && s->host.monitor(s->host.monitor_user, t) != PFAFF_OK;
+    s->is_asking = false;
     s->steps++;
     return s->is_cancelled || is_overdue(s) ? PFAFF_E_CANCELLED : PFAFF_OK;
 }

@@ -49,6 +49,12 @@ void pfaff__append(pfaff__message *message, const char *format, ...)
     va_end(arguments);
 }
 
+pfaff_status pfaff__refuse_reentry(pfaff__message *message, const char *handle)
+{
+    return pfaff__fail(message, PFAFF_E_ORDER,
+                       "%s cannot be changed or set to work from one of its own callbacks", handle);
+}
+
 pfaff_status pfaff__fail(pfaff__message *message, pfaff_status status, const char *format, ...)
 {
     va_list arguments;

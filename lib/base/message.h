@@ -21,6 +21,8 @@ typedef struct {
     size_t offset;
 } pfaff__place;
 
+/* For a call that comes from a callback of the handle that it would change. */
+pfaff_status pfaff__refuse_reentry(pfaff__message *message, const char *handle);
 /* Formats take no %g, which follows the locale: pass pfaff__show(x).text instead. */
 pfaff_status pfaff__fail(pfaff__message *message, pfaff_status status, const char *format, ...)
     PFAFF__PRINTF(3, 4);

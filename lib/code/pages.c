@@ -3,16 +3,28 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#if defined(__x86_64__) && !defined(__ILP32__) && !defined(__CYGWIN__)
+/* Asked beforehand, so that a refused run is in every way one of the reference engine. */
+static bool may_execute(void)
+{
+    pfaff__native trial = pfaff__native_install((const uint8_t[]){0xC3}, 1, 0);
+    bool is_allowed = trial.run != NULL;
+    pfaff__native_release(&trial);
+    return is_allowed;
+}
+
 const char *pfaff__native_obstacle(void)
 {
-#if defined(__x86_64__) && !defined(__ILP32__) && !defined(__CYGWIN__)
-    if (__builtin_cpu_supports("avx") && __builtin_cpu_supports("fma"))
-        return NULL;
-    return "the processor lacks AVX or FMA";
-#else
-    return "the processor is not x86-64";
-#endif
+    if (!__builtin_cpu_supports("avx") || !__builtin_cpu_supports("fma"))
+        return "the processor lacks AVX or FMA";
+    return may_execute() ? NULL : "the operating system refuses executable memory";
 }
+#else
+const char *pfaff__native_obstacle(void)
+{
+    return "the processor is not x86-64";
+}
+#endif
 
 pfaff__target pfaff__native_target(unsigned lanes)
 {

@@ -56,7 +56,7 @@ bool pfaff__flow_to(pfaff__flow *flow, double t)
         tiny_steps = h < tiny ? tiny_steps + 1 : 0;
         if (steps > MOST_STEPS || tiny_steps > MOST_TINY_STEPS || (!arrives && h < 4 * DBL_EPSILON * fabs(t)))
             return false;
-        if (steps % 256 == 0)
+        if (flow->attempts++ % 256 == 0)
             pfaff__poll(flow->job);
         double error = attempt(flow, h), factor = fmin(fmax(0.8 * pow(error, -0.125), 0.1), 6);
         flow->step = arrives && factor > 1 ? fmax(h * factor, wanted) : h * factor;

@@ -13,6 +13,7 @@ typedef struct {
     double longest, step;
     double *stages;
     pfaff__job *job;
+    size_t attempts; /* so far; the host is asked now and then whether to go on */
 } pfaff__flow;
 
 /* The caller sets the rate, x and the longest step. Each entry moves by about `reach` times its unit. */

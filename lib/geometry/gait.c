@@ -2,6 +2,7 @@
 #include "geometry/connection.h"
 #include "geometry/flow.h"
 #include "geometry/path.h"
+#include <float.h>
 #include <string.h>
 
 /* The greatest entry, in the units of the coordinates or, for a force, in their reciprocals. */
@@ -195,7 +196,7 @@ static void walk_gait(pfaff__space *space, void *argument)
     double from = space->setting[0];
     w->c = pfaff__connection_of(space);
     w->until = isnan(w->until) ? space->geometry->until : w->until;
-    if (!(w->until > from && isfinite(w->until)))
+    if (!(w->until - from > 1e4 * DBL_EPSILON * fabs(from) + 1e-290 && isfinite(w->until - from)))
         pfaff__throw(&space->job, PFAFF_E_ARGUMENT,
                      "a gait needs an end time that is finite and after its start");
     size_t n = w->c.n;

@@ -74,6 +74,8 @@ double pfaff__row_time(pfaff__space *space, size_t row, double from, double to, 
     if (every > 0 && (to - from) / every > (double)space->job.host->limit[PFAFF_LIMIT_ROWS])
         pfaff__throw(&space->job, PFAFF_E_LIMIT, "rows at intervals of %s are past the 'rows' limit of %zu",
                      pfaff__show(every).text, space->job.host->limit[PFAFF_LIMIT_ROWS]);
+    if (row % 64 == 63)
+        pfaff__poll(&space->job);
     every = every > 0 ? fmin(every, to - from) : (to - from) / USUAL_INTERVALS;
     double t = from + (double)row * every;
     return t < to - 1e-9 * every ? t : to;

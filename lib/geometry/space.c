@@ -23,6 +23,8 @@ static void begin(void *argument)
 pfaff_status pfaff__explore(pfaff_geometry *geometry, void (*work)(pfaff__space *space, void *argument),
                             void *argument, pfaff_path **made)
 {
+    if (geometry->heap.job)
+        return pfaff__refuse_reentry(&geometry->message, "a geometry");
     call c = {.space = {.job = {.host = &geometry->host, .message = &geometry->message},
                         .geometry = geometry,
                         .s = geometry->system},

@@ -3,8 +3,8 @@
 #include "random_graph.h"
 #include <sys/mman.h>
 
-static bool refuse_execution, writable_and_executable;
-static int made_executable;
+static bool writable_and_executable;
+static int made_executable, most_executable = INT32_MAX;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names */
 int __real_mprotect(void *address, size_t size, int protection);
@@ -14,7 +14,9 @@ int __wrap_mprotect(void *address, size_t size, int protection)
 {
     writable_and_executable |= protection & PROT_WRITE && protection & PROT_EXEC;
     made_executable += (protection & PROT_EXEC) != 0;
-    return refuse_execution && protection & PROT_EXEC ? -1 : __real_mprotect(address, size, protection);
+    return protection & PROT_EXEC && made_executable > most_executable
+               ? -1
+               : __real_mprotect(address, size, protection);
 }
 
 void *__wrap_mmap(void *address, size_t size, int protection, int flags, int file, off_t offset)
@@ -26,7 +28,7 @@ void *__wrap_mmap(void *address, size_t size, int protection, int flags, int fil
 
 static int allow_execution(void **state)
 {
-    refuse_execution = false;
+    most_executable = INT32_MAX;
     return 0;
 }
 
@@ -199,13 +201,13 @@ static void no_page_is_writable_and_executable(void **state)
 
 static void the_reference_takes_over_where_execution_is_refused(void **state)
 {
-    refuse_execution = true;
+    bool has_obstacle = pfaff__native_obstacle();
+    most_executable = made_executable + 1; /* the trial gets through, and then the code does not */
     pfaff_integrator *run = run_of_example("atwood");
     advance(run, 0.5);
     assert_near(get(run, "tension"), 48, 1e-12);
     assert_int_equal(pfaff_integrator_engine(run), PFAFF_ENGINE_REFERENCE);
-    assert_contains(pfaff_integrator_engine_note(run),
-                    pfaff__native_obstacle() ? "processor" : "executable memory");
+    assert_contains(pfaff_integrator_engine_note(run), has_obstacle ? "processor" : "executable memory");
     pfaff_integrator_free(run);
 }
 
