@@ -17,12 +17,19 @@ $(TESTS): %: %.o $(BUILD)/tests/support.o $(BUILD)/libpfaff.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $(WRAP) $(filter %.o,$^) $(BUILD)/libpfaff.a $(CMOCKA_LIBS) $(LIBS) -o $@
 
 GUEST := $(BUILD)/tests/guest
-$(filter $(GUEST)/%,$(TESTS)): $(addprefix $(GUEST)/,tour.o stops.o sights.o child.o)
+CALLERS := $(GUEST)/test_misuse $(GUEST)/test_reentry
+$(CALLERS): $(addprefix $(GUEST)/,calls.o scene.o arguments.o)
+$(filter-out $(CALLERS),$(filter $(GUEST)/%,$(TESTS))): $(addprefix $(GUEST)/,tour.o stops.o sights.o child.o)
 $(GUEST)/test_overflow: $(GUEST)/inspect.o
 $(GUEST)/test_overflow: WRAP = $(shell nm -u $(BUILD)/libpfaff.a | sed -nE 's/.* (LAPACK|cblas)/-Wl,--wrap=\1/p' | sort -u)
 $(GUEST)/test_process: $(GUEST)/de_DE.UTF-8/LC_NUMERIC
 
-$(GUEST)/de_DE.UTF-8/LC_NUMERIC:
+$(GUEST)/calls.o: tests/guest/list_calls.py include/pfaff.h tests/guest/calls.h | $(AFTER_SETUP)
+	@mkdir -p $(@D)
+	$(PYTHON) $< include/pfaff.h > $(@:.o=.c)
+	$(COMPILE) -Wall -Itests $(CMOCKA_CFLAGS) -c $(@:.o=.c) -o $@
+
+$(GUEST)/de_DE.UTF-8/LC_NUMERIC: | $(AFTER_SETUP)
 	@mkdir -p $(@D)
 	localedef -i de_DE -f UTF-8 $(abspath $(@D))
 

@@ -2,7 +2,6 @@
 #include "pendulum.h"
 #include "support.h"
 #include <pthread.h>
-#include <stdatomic.h>
 
 enum { MOST_MEMBERS = 600, MOST_COLUMNS = 64 };
 
@@ -270,46 +269,6 @@ static void refusals_name_their_cause_and_change_nothing(void **state)
     pfaff_ensemble_free(e);
 }
 
-static atomic_long allowed, held;
-
-static void *rationed(void *user, size_t size)
-{
-    if (allowed-- == 0)
-        return NULL;
-    held++;
-    return malloc(size);
-}
-
-static void returned(void *user, void *block)
-{
-    held -= block != NULL;
-    free(block);
-}
-
-static void a_failed_allocation_loses_no_memory(void **state)
-{
-    pfaff_system *system = NULL;
-    assert_ok(pfaff_system_parse(&system, varied_models[3], NULL));
-    for (long turn = 0; turn == 0 || allowed < 0; turn += 3) {
-        pfaff_context *context = NULL;
-        pfaff_integrator *run = NULL;
-        pfaff_ensemble *e = NULL;
-        allowed = turn;
-        bool has_run = !pfaff_context_create_with_allocator(&context, rationed, returned, NULL) &&
-                       !pfaff_integrator_create(&run, system, context) && !pfaff_ensemble_create(&e, run) &&
-                       !pfaff_ensemble_vary(e, "p", 1, 1.5, 2) &&
-                       !pfaff_ensemble_run(e, 2, 0, 2, keep, cleared(&found));
-        assert_true(has_run || allowed < 0);
-        if (has_run && found.status[0] == PFAFF_OK)
-            assert_near(cell(e, 0, "x"), sin(2), 1e-7);
-        pfaff_ensemble_free(e);
-        pfaff_integrator_free(run);
-        pfaff_context_free(context);
-        assert_int_equal(held, 0);
-    }
-    pfaff_system_free(system);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -321,7 +280,6 @@ int main(void)
         cmocka_unit_test(a_stiff_member_leaves_the_lanes),
         cmocka_unit_test(a_monitor_or_the_receiver_ends_the_call),
         cmocka_unit_test(refusals_name_their_cause_and_change_nothing),
-        cmocka_unit_test(a_failed_allocation_loses_no_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

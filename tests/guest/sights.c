@@ -76,8 +76,8 @@ static void see_study(tour *t, const stop *s, const pfaff_integrator *run, bool 
 }
 
 /* A member that fails ends the call, which else would go on. */
-static pfaff_status note_member(void *t, size_t member, const double *row, size_t count, pfaff_status status,
-                                const char *message)
+pfaff_status tour_note_member(void *t, size_t member, const double *row, size_t count, pfaff_status status,
+                              const char *message)
 {
     return status < 0 ? status : tour_note(t, row, count);
 }
@@ -91,7 +91,7 @@ static void see_ensemble(tour *t, const stop *s, pfaff_integrator *run)
     CALL(t, pfaff_ensemble_list(e, &(const char *){"m"}, 1, &(double){1.25}, 1), pfaff_ensemble_message(e));
     CALL(t, pfaff_ensemble_set_threads(e, t->threads ? t->threads : 1), pfaff_ensemble_message(e));
     size_t count = s->sign == PFAFF_STAT_EVENTS ? 2 : 17;
-    CALL(t, pfaff_ensemble_run(e, s->until, 0, count, note_member, t), pfaff_ensemble_message(e));
+    CALL(t, pfaff_ensemble_run(e, s->until, 0, count, tour_note_member, t), pfaff_ensemble_message(e));
     pfaff_ensemble_free(e);
 }
 

@@ -108,6 +108,8 @@ const stop stops[] = {
     {"double_four_bar", .method = PFAFF_METHOD_RATTLE, .step = 0.05, .until = 1, .sign = PFAFF_STAT_PASSAGES},
     {"servo", .method = PFAFF_METHOD_RADAU, .until = 0.02, .sign = PFAFF_STAT_IMPLICIT_STEPS, .parameter = "kp",
      .sights = ACCOUNTS | SENSITIVITIES | TEXTS},
+    {"stiff", "param k = 1e4\ncoord x\nstart x = 1\nlagrangian x'^2/2 - k*x^2/2\ndissipation k*x'^2/2",
+     .until = 0.5, .sign = PFAFF_STAT_IMPLICIT_STEPS},
     {"chain", .build = build_long_chain, .method = PFAFF_METHOD_RADAU, .until = 0.01,
      .sign = PFAFF_STAT_IMPLICIT_STEPS},
     {"braced chain", braced_chain, .method = PFAFF_METHOD_RK8, .until = 0.01},

@@ -37,9 +37,10 @@ static bool check_cancelling(tour *t, pfaff_status status, const char *message)
 static void each_long_call_can_be_cancelled(void **state)
 {
     static const char *const long_calls[] = {
-        "build_system",   "data_load",      "integrator_step",  "integrator_advance", "integrator_run",
-        "record_anew",    "study_fit",      "study_solve",      "ensemble_run",       "find_equilibrium",
-        "geometry_loop",  "geometry_gait",  "geometry_steer",
+        "build_system",    "data_load",         "integrator_step", "integrator_advance", "integrator_run",
+        "record_anew",     "study_fit",         "study_solve",     "ensemble_run",       "find_equilibrium",
+        "geometry_loop",   "geometry_gait",     "geometry_steer",  "geometry_get",       "modes_create",
+        "write_equations", "integrator_export",
     };
     canceller c = {0};
     ration r = {.left = -1};
@@ -49,13 +50,41 @@ static void each_long_call_can_be_cancelled(void **state)
     pfaff_context_free(t.context);
     assert_string_equal(t.failure, "");
     assert_int_equal(r.alive, 0);
-    puts(c.cancelled.text);
+
     for (size_t i = 0; i < COUNT(long_calls); i++)
         assert_contains(c.cancelled.text, long_calls[i]);
 }
 
+/* The motion takes one step, and its follower thousands. The monitor says no just once, as a throttled one
+ * does. */
+static void a_long_step_of_a_follower_can_be_cancelled(void **state)
+{
+    for (int is_summary = 0; is_summary < 2; is_summary++) {
+        canceller c = {.left = 1};
+        double value;
+        pfaff_integrator *run =
+            run_of(is_summary ? "coord x\nkinetic x'^2\nstart x' = 1\noutput wave = sin(1e5*x)"
+                              : "coord x\nlagrangian x'^2 - 1e8*x^2");
+        assert_ok(is_summary ? pfaff_integrator_set_summary(run, 1)
+                             : pfaff_integrator_set_sensitivities(run, &(const char *){"x"}, 1));
+        assert_ok(pfaff_integrator_set_method(run, PFAFF_METHOD_RK4));
+        assert_ok(pfaff_integrator_set_step(run, 1));
+        assert_ok(pfaff_integrator_set_monitor(run, count_down, &c));
+        assert_int_equal(pfaff_integrator_advance(run, 2), PFAFF_E_CANCELLED);
+        assert_near(pfaff_integrator_time(run), 1, 0);
+        assert_int_equal(is_summary ? pfaff_integrator_get_extreme(run, 1, 1, &value, NULL)
+                                    : pfaff_integrator_get_sensitivity(run, "x", 0, &value),
+                         PFAFF_E_CANCELLED);
+        advance(run, 2);
+        pfaff_integrator_free(run);
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {ON_BOTH_ENGINES(each_long_call_can_be_cancelled)};
+    const struct CMUnitTest tests[] = {
+        ON_BOTH_ENGINES(each_long_call_can_be_cancelled),
+        cmocka_unit_test(a_long_step_of_a_follower_can_be_cancelled),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

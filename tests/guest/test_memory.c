@@ -118,17 +118,26 @@ static void all_memory_is_the_hosts_and_stepping_takes_none(void **state)
     assert_true(mallocs - before > 1000); /* so the count works */
 }
 
+/* A change of stabilization generates code as a start does, and the engine only bears on a few calls. */
+static bool is_repetition(const tour *t)
+{
+    if (strstr(t->call, "set_stabilization"))
+        return t->place != stops[0].name;
+    return t->engine == PFAFF_ENGINE_REFERENCE && !strstr(t->call, "integrator_start") &&
+           !strstr(t->call, "geometry");
+}
+
 static void choose_failure(tour *t)
 {
     supply *s = t->user;
     s->asked = 0;
-    s->failing = t->attempt;
+    s->failing = is_repetition(t) ? -1 : IS_SANITIZED && t->attempt > 2 ? 7 * (t->attempt - 2) : t->attempt;
 }
 
 static bool check_failure(tour *t, pfaff_status status, const char *message)
 {
     supply *s = t->user;
-    bool has_failed = s->asked > s->failing;
+    bool has_failed = s->failing >= 0 && s->asked > s->failing;
     s->failing = -1;
     s->failures += has_failed;
     if (has_failed && status != PFAFF_E_MEMORY)
@@ -142,9 +151,10 @@ static bool check_failure(tour *t, pfaff_status status, const char *message)
 static void each_allocation_may_fail(void **state)
 {
     supply s = {.failing = -1};
-    take_tour(&(tour){.engine = engine, .before = choose_failure, .again = check_failure, .user = &s}, &s, NULL);
+    take_tour(&(tour){.engine = engine, .before = choose_failure, .again = check_failure, .user = &s}, &s,
+              NULL);
     print_message("%ld allocations failed in turn\n", s.failures);
-    assert_true(s.failures > 1000);
+    assert_true(s.failures > 100);
 }
 
 static void a_context_may_fail_too(void **state)

@@ -25,12 +25,6 @@ typedef struct {
     uint64_t expected;
 } legacy;
 
-static pfaff_status note_member(void *t, size_t member, const double *row, size_t count, pfaff_status status,
-                                const char *message)
-{
-    return status == PFAFF_OK ? tour_note(t, row, count) : status;
-}
-
 /* Large enough for OpenBLAS to wake its threads. */
 static void multiply(void)
 {
@@ -45,7 +39,7 @@ static const char *carry_on(void *argument)
     legacy *l = argument;
     multiply();
     if (pfaff_integrator_run(l->run, 2, 0.5, tour_note, &l->tour) != PFAFF_OK ||
-        pfaff_ensemble_run(l->ensemble, 1, 0, 40, note_member, &l->tour) != PFAFF_OK)
+        pfaff_ensemble_run(l->ensemble, 1, 0, 40, tour_note_member, &l->tour) != PFAFF_OK)
         return "a handle from before the fork failed";
     return compare(&l->tour, l->expected);
 }
@@ -107,18 +101,36 @@ static bool give_up_executable_memory(void)
            prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
 }
 
+/* The automatic method makes other choices where the reference engine was asked for. */
+static uint64_t tour_by_named_methods(tour *t)
+{
+    t->digest = 0;
+    for (size_t i = 0; i < stop_count; i++) {
+        stop s = stops[i];
+        if (s.method == PFAFF_METHOD_AUTO)
+            s.method = s.sign == PFAFF_STAT_IMPLICIT_STEPS ? PFAFF_METHOD_RADAU : PFAFF_METHOD_RK8;
+        pfaff_system *system = tour_build(t, &s);
+        tour_visit(t, &s, system);
+        pfaff_system_free(system);
+    }
+    return t->digest;
+}
+
 static const char *tour_without_code(void *expected)
 {
     static tour t = {.engine = PFAFF_ENGINE_NATIVE, .threads = 2};
     if (!give_up_executable_memory())
         return "the kernel has no seccomp filters";
-    const char *outcome = compare(&t, *(uint64_t *)expected);
-    return t.native_runs ? "a run claims to be native" : outcome;
+    tour_whole(&t);
+    if (tour_by_named_methods(&t) != *(uint64_t *)expected)
+        tour_fail(&t, "the results differ");
+    return t.native_runs ? "a run claims to be native" : t.failure;
 }
 
 static void without_executable_memory_all_is_as_on_the_reference_engine(void **state)
 {
-    assert_in_child(tour_without_code, &(uint64_t){easy_tour(PFAFF_ENGINE_REFERENCE)});
+    uint64_t expected = tour_by_named_methods(&(tour){.engine = PFAFF_ENGINE_REFERENCE});
+    assert_in_child(tour_without_code, &expected);
 }
 
 typedef struct {

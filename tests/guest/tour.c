@@ -59,7 +59,8 @@ static pfaff_status build_system(pfaff_system **system, const stop *s, pfaff_con
     pfaff_system_free(*system);
     (void)snprintf(path, sizeof path, "doc/examples/%s.pfaff", s->name);
     if (!s->build)
-        return s->text ? pfaff_system_parse(system, s->text, context) : pfaff_system_load(system, path, context);
+        return s->text ? pfaff_system_parse(system, s->text, context)
+                       : pfaff_system_load(system, path, context);
     pfaff_status status = pfaff_system_create(system, context);
     s->build(*system);
     return status == PFAFF_OK ? pfaff_system_compile(*system) : status;
@@ -143,8 +144,7 @@ static void ride(tour *t, const stop *s, const pfaff_system *system, pfaff_integ
     STEP(pfaff_integrator_step(run, s->until / 4));
     STEP(pfaff_integrator_advance(run, s->until / 2));
     STEP(pfaff_integrator_run(run, s->until, s->until / 8, tour_note, t));
-    bool lacks_series = s->sign == PFAFF_STAT_TAYLOR_STEPS && *pfaff_integrator_engine_note(run);
-    if (!(pfaff_integrator_statistic(run, s->sign) > 0) && !lacks_series)
+    if (!(pfaff_integrator_statistic(run, s->sign) > 0))
         tour_fail(t, "the run did not go the way that it is there for");
     read_out(t, s, system, run);
     meddle(t, system, run);

@@ -5,6 +5,13 @@
 
 #include "support.h"
 
+/* Under AddressSanitizer all takes four times as long, so the longest tests take a sample there. */
+#if defined(__SANITIZE_ADDRESS__)
+enum { IS_SANITIZED = 1 };
+#else
+enum { IS_SANITIZED = 0 };
+#endif
+
 /* What is done at a stop, besides running. */
 enum {
     ACCOUNTS = 1 << 0,
@@ -70,16 +77,18 @@ void tour_begin_call(tour *t, const char *call, bool is_stepping);
 bool tour_repeats(tour *t, pfaff_status status, const char *message);
 pfaff_status tour_note_bytes(void *t, const char *bytes, size_t length);
 pfaff_status tour_note(void *t, const double *values, size_t count);
+pfaff_status tour_note_member(void *t, size_t member, const double *row, size_t count, pfaff_status status,
+                              const char *message);
 void tour_note_text(tour *t, const char *text);
 void tour_sights(tour *t, const stop *s, const pfaff_system *system, pfaff_integrator *run);
 
-#define CALL_AS(is_stepping, t, call, message)           \
-    do {                                                 \
-        pfaff_status outcome;                            \
-        tour_begin_call(t, #call, is_stepping);          \
-        do                                               \
-            outcome = (call);                            \
-        while (tour_repeats(t, outcome, message));       \
+#define CALL_AS(is_stepping, t, call, message)     \
+    do {                                           \
+        pfaff_status outcome;                      \
+        tour_begin_call(t, #call, is_stepping);    \
+        do                                         \
+            outcome = (call);                      \
+        while (tour_repeats(t, outcome, message)); \
     } while (0)
 #define CALL(t, call, message) CALL_AS(false, t, call, message)
 
