@@ -63,6 +63,7 @@ check-aarch64: $(SYSROOT)/unpacked
 	    RUNNER="OPENBLAS_NUM_THREADS=1 qemu-aarch64 -cpu cortex-a72 -L $(SYSROOT) -E LD_LIBRARY_PATH=$(ARM_PATH)" \
 	    $(BUILD)/aarch64/libpfaff.so check-library
 
+# Threads race for the counters, which leaves a few branches with counts that gcovr cannot read.
 coverage:
 	[ ! -d $(BUILD)/coverage ] || find $(BUILD)/coverage -name '*.gcda' -delete
 	OPENBLAS_NUM_THREADS=1 $(MAKE) -j$(JOBS) BUILD=$(BUILD)/coverage CFLAGS="-O1 --coverage" check-library

@@ -33,7 +33,6 @@ typedef struct {
     const pfaff_system *s;
     pfaff__sensitivity_state *state;
     pfaff__cause_of_change *by;
-    size_t attempts;                                               /* at pieces, in this call */
     double *now, *peak, *at_step_start, *at_piece_start, *changes; /* a column to each, of five for the last */
     double *before, *rate_before;
 
