@@ -210,8 +210,8 @@ static void open_books(void *argument)
 
 pfaff_status pfaff_integrator_set_ledger(pfaff_integrator *run, int keep)
 {
-    if (!run)
-        return PFAFF_E_ARGUMENT;
+    if (!run || run->is_moving)
+        return pfaff__refuse_run(run);
     if (!keep)
         return pfaff__outcome(run, pfaff__attach(run, FOLLOWER_LEDGER, NULL, 0));
     if (run->system->count[PFAFF_ENERGY] == 0)

@@ -105,7 +105,7 @@ pfaff_status pfaff_integrator_find_equilibrium(pfaff_modes **modes, pfaff_integr
     if (run && sought != PFAFF_MOTION_AT_REST && sought != PFAFF_MOTION_STEADY)
         return pfaff__fail(&run->message, PFAFF_E_ARGUMENT,
                            "the search is for PFAFF_MOTION_AT_REST or PFAFF_MOTION_STEADY");
-    return run ? analyze(modes, run, sought) : PFAFF_E_ARGUMENT;
+    return run && !run->is_moving ? analyze(modes, run, sought) : pfaff__refuse_run(run);
 }
 
 void pfaff_modes_free(pfaff_modes *modes)

@@ -207,8 +207,8 @@ pfaff_status pfaff_record_run(pfaff_record **record, pfaff_integrator *run, doub
 {
     if (record)
         *record = NULL;
-    if (!run)
-        return PFAFF_E_ARGUMENT;
+    if (!run || run->is_moving)
+        return pfaff__refuse_run(run);
     if (!record)
         return pfaff__fail(&run->message, PFAFF_E_ARGUMENT, "there is nowhere to put the record");
     pfaff_record *made = run->host.allocate(run->host.allocator_user, sizeof *made);

@@ -151,8 +151,8 @@ static pfaff_status attach(pfaff__sensitivity *p, pfaff_integrator *run, size_t 
 
 pfaff_status pfaff_integrator_set_sensitivities(pfaff_integrator *run, const char *const *names, size_t count)
 {
-    if (!run)
-        return PFAFF_E_ARGUMENT;
+    if (!run || run->is_moving)
+        return pfaff__refuse_run(run);
     if (count > 0 && !names)
         return pfaff__fail(&run->message, PFAFF_E_ARGUMENT, "the pointer to the names is NULL");
     pfaff_status status = PFAFF_OK;

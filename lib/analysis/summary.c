@@ -217,7 +217,12 @@ static void follow_step(summary *u)
     if (run->system->outputs.count)
         widest = fmin(widest, (run->t - u->head->began) / LOOKS);
     double least = fmax(ldexp(widest, -MOST_HALVINGS), 64 * DBL_EPSILON * fmax(fabs(from), fabs(run->t)));
+    size_t attempts = 0;
     for (double width = fmax(widest, least); from < run->t && u->head->status == PFAFF_OK;) {
+        if ((u->head->status = pfaff__heed_monitor(u->run, attempts++, from, "the summary was")) != PFAFF_OK) {
+            u->head->reason = run->trouble;
+            return;
+        }
         double to = from + 1.01 * width < run->t ? from + width : run->t;
         if (!sample(u, from, to, width <= least) && width > least) {
             width /= 2;
@@ -300,8 +305,8 @@ static void list_entries(const summary *u, size_t *entries, size_t *text_bytes)
 
 pfaff_status pfaff_integrator_set_summary(pfaff_integrator *run, int keep)
 {
-    if (!run)
-        return PFAFF_E_ARGUMENT;
+    if (!run || run->is_moving)
+        return pfaff__refuse_run(run);
     summary u = {.run = run};
     size_t entries, text_bytes;
     list_entries(&u, &entries, &text_bytes);

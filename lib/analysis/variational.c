@@ -1,6 +1,7 @@
 /* Between events the derivatives S obey S' = J S + b along the run's own polynomial. They are collocated in
  * pieces of their own length, since a run at rest takes steps that say nothing about its neighbours. */
 #include "analysis/sensitivity.h"
+#include "base/dense.h"
 #include <cblas.h>
 #include <float.h>
 #include <string.h>
@@ -82,11 +83,13 @@ static double solve_column(pfaff__sensitivity *p, size_t by, double h)
         for (size_t node = 0; node < NODES; node++) {
             for (size_t i = 0; i < ny; i++)
                 p->dy[i] = p->at_piece_start[by * ny + i] + changes[node * ny + i];
+            if (!pfaff__finite(p->dy, ny) || !pfaff__finite(p->rates + node * ny, ny))
+                return INFINITY;
             cblas_dgemv(CblasColMajor, CblasNoTrans, (int)ny, (int)ny, 1, p->jacobians + node * ny * ny,
                         (int)ny, p->dy, 1, 1, p->rates + node * ny, 1);
         }
         pfaff__correct_collocation(&p->collocation, h, changes, p->rates);
-        cblas_daxpy((int)(NODES * ny), 1, p->rates, 1, changes, 1);
+        pfaff__add_times(changes, 1, p->rates, NODES * ny);
         weigh(p, by, h, p->errors + by * ny);
         double before = left;
         left = size_of(p, p->rates, NODES, p->errors + by * ny);
@@ -117,7 +120,8 @@ static pfaff_status attempt(pfaff__sensitivity *p, double start, double h, doubl
     *error = INFINITY;
     pfaff_status status = linearize_nodes(p, start, h);
     p->collocation.jacobian = p->jacobians + 2 * p->s->ny * p->s->ny;
-    if (status != PFAFF_OK || !pfaff__factor_collocation(&p->collocation, h))
+    if (status != PFAFF_OK || !pfaff__finite(p->jacobians, NODES * p->s->ny * p->s->ny) ||
+        !pfaff__factor_collocation(&p->collocation, h))
         return status;
     *error = 0;
     for (size_t by = 0; by < p->state->count; by++)
@@ -136,7 +140,7 @@ static void go_to_piece_end(pfaff__sensitivity *p, double *to)
     }
 }
 
-static pfaff_status take_piece(pfaff__sensitivity *p)
+static pfaff_status take_piece(pfaff__sensitivity *p, size_t *attempts)
 {
     pfaff__sensitivity_state *state = p->state;
     const pfaff_integrator *run = p->run;
@@ -144,9 +148,8 @@ static pfaff_status take_piece(pfaff__sensitivity *p)
     double start = state->piece_start += state->piece_length, rest = run->t - start;
     double least = 16 * DBL_EPSILON * fabs(run->t) + 1e-14 * run->step_length;
     for (;;) {
-        if (run->host.monitor && run->host.monitor(run->host.monitor_user, start) != PFAFF_OK)
-            return pfaff__fail(&p->run->trouble, PFAFF_E_CANCELLED,
-                               "the sensitivities were cancelled at t = %s", pfaff__show(start).text);
+        if (pfaff__heed_monitor(p->run, (*attempts)++, start, "the sensitivities were") != PFAFF_OK)
+            return PFAFF_E_CANCELLED;
         double h = state->next_length > 0.9 * rest
                        ? rest
                        : (start + pfaff__smaller(state->next_length, rest / 2)) - start,
@@ -181,8 +184,9 @@ static void rewind_step(pfaff__sensitivity *p)
 static pfaff_status reach(pfaff__sensitivity *p, double t)
 {
     pfaff_status status = PFAFF_OK;
+    size_t attempts = 0;
     while (status == PFAFF_OK && t - p->state->piece_start > p->state->piece_length)
-        status = take_piece(p);
+        status = take_piece(p, &attempts);
     return status;
 }
 

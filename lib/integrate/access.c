@@ -175,7 +175,8 @@ static void set_state(pfaff_integrator *run, size_t first, size_t count, const d
 static pfaff_status store(pfaff_integrator *run, pfaff_quantity quantity, size_t first, size_t count,
                           const double *values, uint8_t edit)
 {
-    pfaff_status status = check_span(run, quantity, first, count, values);
+    pfaff_status status =
+        run && run->is_moving ? pfaff__refuse_run(run) : check_span(run, quantity, first, count, values);
     if (status != PFAFF_OK || count == 0)
         return status;
     size_t n = run->system->n, bad = pfaff__first_nonfinite(values, count);

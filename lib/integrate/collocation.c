@@ -1,4 +1,5 @@
 #include "integrate/collocation.h"
+#include "base/dense.h"
 #include <lapacke.h>
 
 enum { NODES = PFAFF__NODES, SYSTEMS = PFAFF__SHIFTS };
@@ -83,9 +84,7 @@ bool pfaff__factor_collocation(const pfaff__collocation *c, double h)
                     -c->jacobian[n + i + (n + j) * c->ny] - (j < n ? lag * c->jacobian[n + i + j * c->ny] : 0);
             matrix[j * (side + 1)] += shift;
         }
-        sound = pfaff__finite((const double *)matrix, 2 * side * side) &&
-                LAPACKE_zgetrf_work(LAPACK_COL_MAJOR, (int)side, (int)side, matrix, (int)side,
-                                    c->pivots + k * side) == 0;
+        sound = pfaff__factor_dense_complex(matrix, side, c->pivots + k * side);
     }
     return sound;
 }

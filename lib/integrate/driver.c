@@ -288,7 +288,7 @@ static pfaff_status move(pfaff_integrator *run, double limit, double longest)
     return status == PFAFF_OK && run->tableau->estimates ? review_progress(run, limit) : status;
 }
 
-pfaff_status pfaff__step(pfaff_integrator *run, double limit, double longest)
+static pfaff_status take_step(pfaff_integrator *run, double limit, double longest)
 {
     if (run->host.monitor && run->host.monitor(run->host.monitor_user, run->t) != PFAFF_OK)
         return pfaff__fail(&run->trouble, PFAFF_E_CANCELLED, "cancelled at t = %s", pfaff__show(run->t).text);
@@ -310,6 +310,17 @@ pfaff_status pfaff__step(pfaff_integrator *run, double limit, double longest)
     pfaff__message reason = run->trouble;
     pfaff__deliver_events(run);
     run->trouble = reason;
+    return status;
+}
+
+pfaff_status pfaff__step(pfaff_integrator *run, double limit, double longest)
+{
+    run->is_moving = true;
+    run->was_cancelled = false;
+    pfaff_status status = take_step(run, limit, longest);
+    run->is_moving = false;
+    if (status == PFAFF_OK && run->was_cancelled)
+        return pfaff__fail(&run->trouble, PFAFF_E_CANCELLED, "cancelled at t = %s", pfaff__show(run->t).text);
     return status;
 }
 
@@ -348,8 +359,8 @@ pfaff_status pfaff__check_target(pfaff_integrator *run, double t)
 
 pfaff_status pfaff_integrator_step(pfaff_integrator *run, double limit)
 {
-    if (!run)
-        return PFAFF_E_ARGUMENT;
+    if (!run || run->is_moving)
+        return pfaff__refuse_run(run);
     pfaff_status status = pfaff__check_target(run, limit == INFINITY ? DBL_MAX : limit);
     return pfaff__outcome(run,
                           status == PFAFF_OK && run->t < limit ? pfaff__step(run, limit, DBL_MAX) : status);
@@ -357,8 +368,8 @@ pfaff_status pfaff_integrator_step(pfaff_integrator *run, double limit)
 
 pfaff_status pfaff_integrator_advance(pfaff_integrator *run, double t)
 {
-    if (!run)
-        return PFAFF_E_ARGUMENT;
+    if (!run || run->is_moving)
+        return pfaff__refuse_run(run);
     pfaff_status status = pfaff__check_target(run, t);
     while (status == PFAFF_OK && run->t < t)
         status = pfaff__step(run, t, DBL_MAX);

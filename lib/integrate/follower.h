@@ -44,5 +44,7 @@ pfaff_status pfaff__attach(pfaff_integrator *run, size_t slot,
 /* The same exchange for any block of the run's heap, which is not cleared. */
 pfaff_status pfaff__renew_block(pfaff_integrator *run, char **block, size_t bytes);
 void pfaff__tell(pfaff_integrator *run, pfaff__moment moment);
+/* For each attempt at a piece of a step. A cancellation ends the call that is moving the run. */
+pfaff_status pfaff__heed_monitor(pfaff_integrator *run, size_t attempt, double t, const char *what);
 
 #endif

@@ -105,6 +105,7 @@ static pfaff_status construct(pfaff_integrator **made, const pfaff_integrator *m
     run->heap = (pfaff__heap){.job = &job};
     run->fast_memory = run->state_block = run->scratch_block = NULL;
     run->view = NULL;
+    run->is_moving = false;
     pfaff__system_share(run->system);
     if (run->code)
         atomic_fetch_add(&run->code->owners, 1);
@@ -232,6 +233,8 @@ static void take_method(pfaff_integrator *run, pfaff_method method, bool feeds_b
 /* These are built into the generated code. */
 static pfaff_status rebuild(pfaff_integrator *run, pfaff_method method, bool feeds_back)
 {
+    if (run->is_moving)
+        return pfaff__refuse_run(run);
     pfaff_method old_method = run->method;
     bool was_moreau = run->is_moreau, fed_back = run->feeds_back;
     if (method == old_method && feeds_back == fed_back)

@@ -186,6 +186,8 @@ struct pfaff_integrator {
         passages;
     double stiff_since, worst_residual, assembly_moved[2];
 
+    bool is_moving;         /* so any call that comes now is from one of its callbacks */
+    bool was_cancelled;     /* within a follower, which has no other way to end the call */
     pfaff__message trouble; /* of the inner stages; a shorter step may yet cure it */
     pfaff__message message;
 };
@@ -194,6 +196,12 @@ struct pfaff_integrator {
 static inline pfaff_status pfaff__outcome(pfaff_integrator *run, pfaff_status status)
 {
     return status == PFAFF_OK ? status : pfaff__fail(&run->message, status, "%s", run->trouble.text);
+}
+
+/* For a run that is NULL or is moving. */
+static inline pfaff_status pfaff__refuse_run(pfaff_integrator *run)
+{
+    return run ? pfaff__refuse_reentry(&run->message, "a run") : PFAFF_E_ARGUMENT;
 }
 
 static inline double *pfaff__step_end(const pfaff_integrator *run)

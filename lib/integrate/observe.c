@@ -222,7 +222,9 @@ static pfaff_status report_row(pfaff_integrator *run, table *rows, double t)
     if (status != PFAFF_OK)
         return status;
     rows->reported = t;
+    run->is_moving = true;
     status = rows->receive(rows->user, values, run->system->count[PFAFF_COLUMNS]);
+    run->is_moving = false;
     return status == PFAFF_OK
                ? status
                : pfaff__fail(&run->trouble, status, "stopped by the receiver of the rows at t = %s",
@@ -271,8 +273,8 @@ static double usual_intervals(const pfaff_system *s)
 pfaff_status pfaff_integrator_run(pfaff_integrator *run, double until, double every, pfaff_row_fn row,
                                   void *user)
 {
-    if (!run)
-        return PFAFF_E_ARGUMENT;
+    if (!run || run->is_moving)
+        return pfaff__refuse_run(run);
     if (!row || !(every >= 0 && isfinite(every)))
         return pfaff__fail(&run->message, PFAFF_E_ARGUMENT,
                            "rows need a receiver, and an interval that is not negative");

@@ -98,6 +98,8 @@ pfaff_status pfaff_integrator_replay(pfaff_integrator *run, const char *input, c
 {
     pfaff_quantity quantity;
     size_t index;
+    if (!run || run->is_moving)
+        return pfaff__refuse_run(run);
     pfaff_status status = pfaff__find(run, input, &quantity, &index);
     if (status != PFAFF_OK || (status = check_log(run, input, times, values, count)) != PFAFF_OK)
         return status;

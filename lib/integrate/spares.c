@@ -1,6 +1,7 @@
 /* Redundant rows on the fast path. One piece of code leaves out the rows that were spare at the start, and
  * costs what the model would without them. Where the others come to depend on each other, a second one takes
  * over, which can leave out any rows. The load is shared only when the multipliers are read. */
+#include "base/dense.h"
 #include "integrate/integrator.h"
 #include <cblas.h>
 #include <string.h>
@@ -85,14 +86,14 @@ static size_t find_stand_ins(pfaff_integrator *run, const double *y, uint32_t *r
 static double take_out(pfaff__solver *solver, const double *stresses, size_t count, double *values)
 {
     int m = (int)solver->e->system->m;
-    double before = 0, left = sqrt(cblas_ddot(m, values, 1, values, 1));
-    for (int pass = 0; pass < 2 && count > 0 && (pass == 0 || left < before / 8); pass++) {
+    double before = 0, left = sqrt(pfaff__inner(values, values, m));
+    for (int pass = 0; pass < 2 && count > 0 && isfinite(left) && (pass == 0 || left < before / 8); pass++) {
         cblas_dgemv(CblasColMajor, CblasTrans, m, (int)count, 1, stresses, m, values, 1, 0, solver->vector[0],
                     1);
         cblas_dgemv(CblasColMajor, CblasNoTrans, m, (int)count, -1, stresses, m, solver->vector[0], 1, 1,
                     values, 1);
         before = left;
-        left = sqrt(cblas_ddot(m, values, 1, values, 1));
+        left = sqrt(pfaff__inner(values, values, m));
     }
     return left;
 }
@@ -119,7 +120,9 @@ bool pfaff__share_fast(pfaff_integrator *run, const double *y, double *multiplie
             stress[k] = fabs(part) * norm[k] > 1e-13 * norm[row] ? -part : 0;
         }
         stress[row] = 1;
-        cblas_dscal((int)s->m, 1 / take_out(solver, stresses, count++, stress), stress, 1);
+        pfaff__multiply_all(stress, 1 / take_out(solver, stresses, count++, stress), s->m);
+        if (!pfaff__finite(stress, s->m))
+            return false;
     }
     take_out(solver, stresses, count, multipliers);
     return spares > 0;

@@ -281,8 +281,8 @@ pfaff_status pfaff__place_only(pfaff_integrator *run)
 
 pfaff_status pfaff_integrator_start(pfaff_integrator *run)
 {
-    if (!run)
-        return PFAFF_E_ARGUMENT;
+    if (!run || run->is_moving)
+        return pfaff__refuse_run(run);
     run->needs_start = true;
     return pfaff__outcome(run, prepare(run, true));
 }

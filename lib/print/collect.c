@@ -1,4 +1,5 @@
 /* Shortens a sum as one would by hand: by the sums of angles, by Pythagoras, and by common factors. */
+#include "base/sort.h"
 #include "print/terms.h"
 #include <math.h>
 #include <stdlib.h>
@@ -34,7 +35,7 @@ static void arrange(pfaff__graph *g, pfaff__sum sum)
     keyed *list = pfaff__take_raw(g->heap, sum.count, sizeof *list);
     for (size_t i = 0; i < sum.count; i++)
         list[i] = (keyed){place_of(g, sum.at[i].product), sum.at[i]};
-    qsort(list, sum.count, sizeof *list, by_key);
+    pfaff__sort(g->heap, list, sum.count, sizeof *list, by_key);
     for (size_t i = 0; i < sum.count; i++)
         sum.at[i] = list[i].term;
     pfaff__give_back(g->heap, list);
@@ -199,7 +200,7 @@ static void gather(pfaff__graph *g, pfaff__sum *sum, unsigned uses)
             f.at[k].power = pfaff__uses(g, f.at[k].atom) & uses ? f.at[k].power : 0;
         list[i] = (keyed){pfaff__product_of(g, &f), sum->at[i]};
     }
-    qsort(list, count, sizeof *list, by_key);
+    pfaff__sort(g->heap, list, count, sizeof *list, by_key);
     sum->count = 0;
     for (size_t i = 0; i < count;) {
         uint64_t key = list[i].key;

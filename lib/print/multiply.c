@@ -65,7 +65,7 @@ static pfaff__sum multiply(expansion *x, pfaff__sum a, pfaff__sum b, int power)
     x->effort->held_back |= budget < BUDGET_FOR_PYTHAGORAS;
     x->terms += sum.count;
     replace_sines(x->g, &sum, room);
-    pfaff__join_terms(&sum);
+    pfaff__join_terms(x->g, &sum);
     return sum;
 }
 

@@ -1,4 +1,5 @@
 #include "print/terms.h"
+#include "base/sort.h"
 #include <math.h>
 #include <stdlib.h>
 
@@ -101,9 +102,9 @@ static int by_product(const void *first, const void *second)
                                     : (a->number > b->number) - (a->number < b->number);
 }
 
-void pfaff__join_terms(pfaff__sum *sum)
+void pfaff__join_terms(pfaff__graph *g, pfaff__sum *sum)
 {
-    qsort(sum->at, sum->count, sizeof *sum->at, by_product);
+    pfaff__sort(g->heap, sum->at, sum->count, sizeof *sum->at, by_product);
     size_t kept = 0;
     for (size_t i = 0; i < sum->count;) {
         pfaff__node product = sum->at[i].product;
@@ -123,7 +124,7 @@ pfaff__sum pfaff__add_sums(pfaff__graph *g, pfaff__sum a, double factor, pfaff__
         sum.at[sum.count++] = a.at[i];
     for (size_t i = 0; i < b.count; i++)
         sum.at[sum.count++] = (pfaff__term){factor * b.at[i].number, b.at[i].product};
-    pfaff__join_terms(&sum);
+    pfaff__join_terms(g, &sum);
     return sum;
 }
 

@@ -45,7 +45,7 @@ pfaff__term pfaff__term_of_atom(pfaff__graph *g, pfaff__node atom);
 pfaff__sum pfaff__new_sum(pfaff__graph *g, size_t room);
 pfaff__sum pfaff__sum_of_term(pfaff__graph *g, pfaff__term term);
 /* Sorts the terms, and joins like ones. */
-void pfaff__join_terms(pfaff__sum *sum);
+void pfaff__join_terms(pfaff__graph *g, pfaff__sum *sum);
 /* a + factor b */
 pfaff__sum pfaff__add_sums(pfaff__graph *g, pfaff__sum a, double factor, pfaff__sum b);
 pfaff__node pfaff__keep_sum(pfaff__graph *g, pfaff__sum sum);

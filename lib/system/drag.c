@@ -1,5 +1,6 @@
 #include "system/drag.h"
 #include "base/forest.h"
+#include "base/sort.h"
 #include "system/equations.h"
 #include <stdlib.h>
 #include <string.h>
@@ -189,8 +190,7 @@ static entries list_entries(pfaff_system *s, bool is_symmetric)
             PFAFF__PUSH(&s->job.scratch, list, (entry){j > i ? j : i, j > i ? i : j, j > i, value});
         }
     }
-    if (list.count)
-        qsort(list.at, list.count, sizeof *list.at, by_place);
+    pfaff__sort(&s->job.scratch, list.at, list.count, sizeof *list.at, by_place);
     return list;
 }
 

@@ -1,4 +1,5 @@
 /* The laws by which constraints let go: sides, limits, conditions; and the events that report on them. */
+#include "base/sort.h"
 #include "system/system.h"
 #include <math.h>
 #include <stdlib.h>
@@ -45,8 +46,7 @@ void pfaff__list_contacts(pfaff_system *s)
             PFAFF__PUSH(&s->heap, s->frictions, c);
         two_sided += pfaff__is_two_sided(c) ? c->rows : 0;
     }
-    if (s->contacts.count)
-        qsort(s->contacts.at, s->contacts.count, sizeof *s->contacts.at, by_name);
+    pfaff__sort(&s->heap, s->contacts.at, s->contacts.count, sizeof *s->contacts.at, by_name);
     /* Of all the pairs in a pile, only neighbours touch: six to a sphere, of three rows each. */
     size_t crowd = 8 * s->n + 256;
     s->contact_room = s->m - two_sided < crowd ? s->m - two_sided : crowd;

@@ -103,7 +103,13 @@ class Library(Case):
         called = {name.split("@")[0] for _, name in self.symbols("-D", "-u", BUILD / "libpfaff.so")}
         self.assertIn("LAPACKE_dsytrf_work", called)
         rude = "exit _exit abort __assert_fail printf fprintf puts fputs perror signal sigaction setlocale"
+        rude += (
+            " write fwrite stdout stderr raise sigprocmask pthread_sigmask uselocale fesetround fesetenv getenv"
+        )
+        rude += " qsort calloc realloc strdup fopen"  # these go past the host's allocator
+        rude += " LAPACKE_dgetrf_work LAPACKE_zgetrf_work"  # with threads, OpenBLAS's take 4 MB of stack
         self.assertEqual(called & set(rude.split()), set())
+        self.assertEqual({name for name in called if name.startswith(("openblas_", "goto_"))}, set())
 
     def test_each_stage_includes_only_those_before_it(self):
         stages = [
