@@ -41,16 +41,19 @@ COMMAND := $(patsubst %.c,$(BUILD)/%.o,$(wildcard src/*.c))
 all: $(BUILD)/pfaff $(BUILD)/libpfaff.so $(BUILD)/libpfaff.a
 
 help:
-	@echo "make             the command and both libraries, in $(BUILD)/"
-	@echo "make setup       install the packages that are missing"
-	@echo "make demo        simulate a rolling disk, and write its page"
-	@echo "make check       run the tests, plainly and under the sanitizers"
-	@echo "make lint        check format, warnings and types (make format mends the first)"
-	@echo "make bench       time pfaff beside two C baselines and OMPL (if installed), and on published problems"
-	@echo "make bench-peers install five other tools from conda-forge, and time them too"
-	@echo "make wheel       build the Python package, in $(BUILD)/dist (make sdist: its sources)"
-	@echo "make doc         build the reference of the C interface"
-	@echo "make install     install under PREFIX and DESTDIR (make uninstall undoes it)"
+	@echo "make               the command and both libraries, in $(BUILD)/"
+	@echo "make setup         install the packages that are missing"
+	@echo "make demo          simulate a rolling disk, and write its page"
+	@echo "make install       install under PREFIX and DESTDIR (make uninstall undoes it)"
+	@echo "make wheel         build the Python package, in $(BUILD)/dist (make sdist: its sources)"
+	@echo "make doc           build the reference of the C interface"
+	@echo "make check         run the tests, plainly and under the sanitizers"
+	@echo "make lint          check format, warnings and types (make format mends the first)"
+	@echo "make coverage      the share of lib/ that the tests reach; it fails under 90 %"
+	@echo "make fuzz          fuzz the three readers, for FUZZ_SECONDS each"
+	@echo "make check-aarch64 cross-compile, and run the tests under qemu"
+	@echo "make bench         time pfaff beside two C baselines and OMPL (if installed), and on published problems"
+	@echo "make bench-peers   install five other tools from conda-forge, and time them too"
 
 setup:
 	@BUILD="$(BUILD)" PYTHON="$(PYTHON)" DYGRAPHS="$(DYGRAPHS)" DYGRAPHS_LICENCE="$(DYGRAPHS_LICENCE)" \
@@ -142,5 +145,6 @@ clean:
 
 include tests/tests.mk
 include tests/fuzz/fuzz.mk
+include tests/released/released.mk
 include bindings/python/python.mk
 -include $(LIBRARY:.o=.d) $(COMMAND:.o=.d)

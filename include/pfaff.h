@@ -137,7 +137,7 @@ typedef pfaff_status (*pfaff_monitor_fn)(void *user, double t);
  * lower case. Later releases may add more, and may raise the defaults. */
 typedef enum pfaff_limit {
     PFAFF_LIMIT_TEXT = 0,    /**< Bytes in a model or a CSV file; 64 MiB. */
-    PFAFF_LIMIT_NESTING = 1, /**< Depth of brackets, calls and loops; 80. Each level uses 2 KB of stack. */
+    PFAFF_LIMIT_NESTING = 1, /**< Depth of brackets, calls and loops; 200. Each level uses stack. */
     PFAFF_LIMIT_RANGE = 2,   /**< Members of a range; 10 million. */
     PFAFF_LIMIT_GRAPH = 3,   /**< Operations in the derived equations; 50 million. */
     PFAFF_LIMIT_WORK =

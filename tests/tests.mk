@@ -51,7 +51,7 @@ ARM_LIB := $(SYSROOT)/usr/lib/aarch64-linux-gnu
 ARM_PATH := $(ARM_LIB):$(ARM_LIB)/openblas-pthread
 ARM_TESTS ?= $(filter-out tests/guest/% tests/code/test_native.c,$(TEST_SOURCES))
 
-$(SYSROOT)/unpacked:
+$(SYSROOT)/unpacked: | $(AFTER_SETUP)
 	sh tests/guest/sysroot.sh $(SYSROOT)
 
 check-aarch64: $(SYSROOT)/unpacked
@@ -64,7 +64,7 @@ check-aarch64: $(SYSROOT)/unpacked
 	    $(BUILD)/aarch64/libpfaff.so check-library
 
 # Threads race for the counters, which leaves a few branches with counts that gcovr cannot read.
-coverage:
+coverage: | $(AFTER_SETUP)
 	[ ! -d $(BUILD)/coverage ] || find $(BUILD)/coverage -name '*.gcda' -delete
 	OPENBLAS_NUM_THREADS=1 $(MAKE) -j$(JOBS) BUILD=$(BUILD)/coverage CFLAGS="-O1 --coverage" check-library
 	gcovr --root . --filter lib/ --sort-percentage --print-summary --fail-under-line 90 \
@@ -77,11 +77,12 @@ check-browser: all
 check: | $(AFTER_SETUP)
 	$(MAKE) -j$(JOBS) all check-library
 	$(MAKE) -j$(JOBS) BUILD=$(BUILD)/sanitized CFLAGS="$(SANITIZE)" $(BUILD)/sanitized/pfaff check-library
-	$(MAKE) check-threads
+	$(MAKE) check-threads check-released
 	PFAFF_BUILD=$(BUILD) $(PYTHON) -B tests/command/run_tests.py
 	$(MAKE) check-python check-browser
 
-C_FILES := $(wildcard include/*.h lib/*/*.[ch] src/*.[ch] tests/*.[ch] tests/*/*.[ch] doc/examples/*.c doc/examples/*.cpp)
+C_FILES := $(wildcard include/*.h lib/*/*.[ch] src/*.[ch] tests/*.[ch] tests/*/*.[ch] doc/examples/*.c doc/examples/*.cpp \
+    doc/examples/cmake/*.c)
 # The peers are not tidied: that would need their headers.
 FORMATTED := $(C_FILES) $(wildcard tests/bench/peers/*.c tests/bench/peers/*.cpp)
 TIDIED := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))

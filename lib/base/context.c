@@ -38,7 +38,7 @@ pfaff__host pfaff__host_of(const pfaff_context *context)
     return (pfaff__host){.allocate = allocate_plainly,
                          .release = release_plainly,
                          .limit = {[PFAFF_LIMIT_TEXT] = (size_t)64 << 20,
-                                   [PFAFF_LIMIT_NESTING] = 80,
+                                   [PFAFF_LIMIT_NESTING] = 200,
                                    [PFAFF_LIMIT_RANGE] = 10000000,
                                    [PFAFF_LIMIT_GRAPH] = 50000000,
                                    [PFAFF_LIMIT_WORK] = 200000000,

@@ -363,6 +363,32 @@ static void damage_is_named(void **state)
     pfaff_system_free(system);
 }
 
+typedef struct {
+    pfaff_integrator *run;
+    double sum;
+    int saves;
+} recorder;
+
+static pfaff_status save_at_each_row(void *user, const double *row, size_t count)
+{
+    recorder *r = user;
+    r->sum += row[count - 1] + row[1];
+    if (r->saves > 0 && r->saves++)
+        free(save(r->run).bytes);
+    return PFAFF_OK;
+}
+
+static void a_receiver_of_rows_may_save(void **state)
+{
+    recorder r[2] = {{run_of_example("woodpecker")}, {run_of_example("woodpecker"), .saves = 1}};
+    for (int i = 0; i < 2; i++) {
+        assert_ok(pfaff_integrator_run(r[i].run, 0.2, 0.002, save_at_each_row, &r[i]));
+        pfaff_integrator_free(r[i].run);
+    }
+    assert_int_equal(r[1].saves, 102);
+    assert_true(r[0].sum == r[1].sum);
+}
+
 static pfaff_status full_disk(void *user, const char *bytes, size_t length)
 {
     ++*(int *)user;
@@ -417,6 +443,7 @@ int main(void)
         cmocka_unit_test(only_the_same_model_takes_a_state),
         cmocka_unit_test(tables_and_calls_make_another_model),
         cmocka_unit_test(damage_is_named),
+        cmocka_unit_test(a_receiver_of_rows_may_save),
         cmocka_unit_test(a_failed_write_ends_the_saving_and_not_the_run),
         cmocka_unit_test(each_allocation_may_fail_and_saving_makes_none),
     };

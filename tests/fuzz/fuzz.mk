@@ -11,7 +11,7 @@ $(addprefix $(BUILD)/tests/fuzz/,$(FUZZERS) test_findings): $(BUILD)/tests/fuzz/
 $(addprefix $(BUILD)/tests/fuzz/,$(FUZZERS)): %: %.o $(BUILD)/libpfaff.a
 	$(CC) $(CFLAGS) -fsanitize=fuzzer $(filter %.o,$^) $(BUILD)/libpfaff.a $(LIBS) -o $@
 
-fuzzers:
+fuzzers: | $(AFTER_SETUP)
 	$(MAKE) -j$(JOBS) BUILD=$(FUZZ) CC=clang CFLAGS="$(SANITIZE) $(TRACE)" WERROR=-Wno-missing-field-initializers \
 	    $(addprefix $(FUZZ)/tests/fuzz/,$(FUZZERS))
 	mkdir -p $(addprefix $(FUZZ)/corpus/,$(FUZZERS))

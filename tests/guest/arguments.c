@@ -44,7 +44,7 @@ static const struct {
     {"", "method stabilization kind", .number = 1},
     {"", "index column row by first limit status statistic account array tally finding trait list",
      .number = 0},
-    {"", "gears notation caption low from seconds", .number = 0},
+    {"", "gears notation caption low from seconds setting", .number = 0},
     {"", "tolerance", .number = 1e-6},
     {"", "until t value step every alpha beta to distance", .number = 0.125},
 };

@@ -1,5 +1,7 @@
 /* The bookkeeping of the tour, and the run that it makes at every stop. */
+#define _DEFAULT_SOURCE /* NOLINT: MAP_ANONYMOUS */
 #include "guest/tour.h"
+#include <sys/mman.h>
 
 pfaff_status tour_note_bytes(void *user, const char *bytes, size_t length)
 {
@@ -163,6 +165,38 @@ static void ride_a_copy(tour *t, const stop *s, const pfaff_integrator *original
     pfaff_integrator_free(run);
 }
 
+/* It is mapped, so that it counts neither as stack nor as an allocation. */
+typedef struct {
+    size_t length;
+    char bytes[1 << 22];
+} shelf;
+
+static pfaff_status shelve(void *user, const char *bytes, size_t length)
+{
+    shelf *s = user;
+    if (length > sizeof s->bytes - s->length)
+        return PFAFF_E_FILE;
+    memcpy(s->bytes + s->length, bytes, length);
+    s->length += length;
+    return PFAFF_OK;
+}
+
+static void ride_a_saved_one(tour *t, const stop *s, const pfaff_system *system, pfaff_integrator *run)
+{
+    double values[256] = {0};
+    shelf *kept = mmap(NULL, sizeof *kept, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (!kept || kept == MAP_FAILED)
+        abort();
+    STEP(pfaff_integrator_save(run, shelve, kept));
+    CALL(t, pfaff_integrator_restore(&run, system, kept->bytes, kept->length, t->context),
+         pfaff_context_message(t->context));
+    (void)munmap(kept, sizeof *kept);
+    STEP(pfaff_integrator_advance(run, 1.06 * s->until));
+    STEP(pfaff_integrator_get_all(run, PFAFF_COLUMNS, values, COUNT(values)));
+    tour_note(t, values, COUNT(values));
+    pfaff_integrator_free(run);
+}
+
 static pfaff_integrator *new_run(tour *t, const stop *s, const pfaff_system *system)
 {
     pfaff_integrator *run = NULL;
@@ -182,6 +216,7 @@ void tour_visit(tour *t, const stop *s, const pfaff_system *system)
                                        (double[]){s->until / 3, s->until / 2}, (double[]){0.1, 0}, 2));
     ride(t, s, system, run);
     ride_a_copy(t, s, run);
+    ride_a_saved_one(t, s, system, run);
     pfaff_integrator_free(run);
     if (s->sights >= PICTURE) {
         run = new_run(t, s, system);
