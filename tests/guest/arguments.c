@@ -132,6 +132,13 @@ static value good_callback(const function *f, const parameter *p)
     return (value){0};
 }
 
+static saved state_of(scene *s, const function *f)
+{
+    if (!s->state.bytes)
+        assert_ok(pfaff_integrator_save(handle_of(s, f, "pfaff_integrator *"), gather, &s->state));
+    return s->state;
+}
+
 static void *good_pointer(scene *s, const function *f, size_t k)
 {
     const parameter *p = &f->parameters[k];
@@ -140,6 +147,8 @@ static void *good_pointer(scene *s, const function *f, size_t k)
     void *handle = handle_of(s, f, strcmp(p->type, "void *") == 0 && k == 0 ? type.text : p->type);
     if (handle)
         return handle;
+    if (strcmp(p->name, "bytes") == 0)
+        return state_of(s, f).bytes;
     if (strcmp(p->type, "const char *") == 0)
         return (void *)known[look_up(f, p, true)].text;
     if (strcmp(p->type, "const char *const *") == 0)
@@ -155,6 +164,8 @@ static void *good_pointer(scene *s, const function *f, size_t k)
 static double good_number(scene *s, const function *f, size_t k)
 {
     const parameter *p = &f->parameters[k];
+    if (strcmp(p->name, "length") == 0)
+        return (double)state_of(s, f).length;
     if (strcmp(p->type, "size_t") == 0 && is_among(p->name, "count size")) {
         const char *before = f->parameters[k - 1].type;
         if (strstr(before, "*") && !strstr(before, "const") && !strstr(f->name, "ledger"))

@@ -2,6 +2,7 @@
 #ifndef PFAFF_TESTS_CALLS_H
 #define PFAFF_TESTS_CALLS_H
 
+#include "saved.h"
 #include "support.h"
 
 typedef struct {
@@ -43,6 +44,7 @@ typedef struct {
     pfaff_geometry *geometry;
     pfaff_path *path;
     pfaff_picture *picture;
+    saved state;
     void (*on_poll)(void *user); /* or NULL */
     void *user;
     long polls;

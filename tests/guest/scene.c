@@ -47,6 +47,7 @@ void free_scene(scene *s)
     pfaff_geometry_free(s->geometry);
     pfaff_path_free(s->path);
     pfaff_picture_free(s->picture);
+    free(s->state.bytes);
     free(s);
 }
 

@@ -106,7 +106,7 @@ static void nest_deeply(tour *t)
         {"const c = ", "(", "1", ")"},
         {"const c = ", "sin(", "1", ")"},
         {"const c = ", "[", "1", "]"},
-        {"const c = ", "-2^", "1", ""},
+        {"const c = ", "-2^(", "1", ")"},
         {"const c = ", "if(1 < 2, ", "1", ", 1)"},
         {"const c = ", "sum(i%d in 1..1, ", "1", ")"},
         {"coord x[1..1]\nlet c = ", "x[", "1", "]"},

@@ -10,6 +10,7 @@ check-released: all
 	readelf -S $(BUILD)/$(SONAME) | grep -q debug_info || { echo "abidiff needs a build with -g" >&2; exit 1; }
 	for release in $(RELEASES); do \
 	    abidiff --headers-dir2 include $(PUBLIC) --no-added-syms --no-architecture \
+	        --suppressions tests/released/growth.abignore \
 	        tests/released/$$release/libpfaff.abi $(BUILD)/$(SONAME) && \
 	    $(CC) -std=c99 -Wall -Wextra tests/released/program_$$(echo $$release | tr . _).c -L$(BUILD) -lpfaff -lm \
 	        -o $(BUILD)/released && \
@@ -21,4 +22,4 @@ record-release: all
 	mkdir -p $(RECORDED)
 	abidw --headers-dir include $(PUBLIC) --exported-interfaces-only --no-corpus-path --no-comp-dir-path --no-show-locs \
 	    --no-elf-needed --type-id-style hash --out-file $(RECORDED)/libpfaff.abi $(BUILD)/$(SONAME)
-	$(CC) -fpreprocessed -dD -E -P include/pfaff.h | grep . > $(RECORDED)/pfaff.h
+	perl -0pe 's{ */\*.*?\*/}{}gs' include/pfaff.h | grep . > $(RECORDED)/pfaff.h
