@@ -312,7 +312,7 @@ static void trim(pfaff__heap *heap, pfaff__csv *csv)
     csv->names = PFAFF__NEW(heap, const char *, csv->columns);
     for (size_t i = 0; i < csv->columns; i++) {
         const char *name = header ? pfaff__csv_cell(csv, header, i) : "";
-        csv->names[i] = *name ? pfaff__respell_kept(heap, name, strlen(name)) : "";
+        csv->names[i] = *name ? pfaff__make_printable(pfaff__respell_kept(heap, name, strlen(name))) : "";
     }
     csv->columns = header ? named : 0;
     for (const pfaff__csv_row *row = csv->row + first; row < csv->row + end; row++) {

@@ -9,22 +9,35 @@ static bool continues_letter(char byte)
     return ((unsigned char)byte & 0xC0) == 0x80;
 }
 
-/* What came from a file or a caller must not steer a terminal, nor fail a host's decoder. */
-static void make_printable(char *text)
+static bool can_be_shown(uint32_t letter)
+{
+    bool is_control = letter < ' ' || (letter >= 0x7F && letter < 0xA0) || letter == 0x2028 || letter == 0x2029;
+    return !is_control && letter != PFAFF__NO_LETTER && pfaff__plain(letter) != PFAFF__UNSEEN;
+}
+
+bool pfaff__is_printable(const char *name)
+{
+    for (size_t step; *name; name += step) {
+        if (!can_be_shown(pfaff__letter_at(name, &step)))
+            return false;
+    }
+    return true;
+}
+
+char *pfaff__make_printable(char *text)
 {
     char *to = text;
     size_t step;
     for (const char *c = text; *c; c += step) {
         uint32_t letter = pfaff__letter_at(c, &step);
         step = letter == PFAFF__NO_LETTER ? 1 : step;
-        bool is_control = (letter < ' ' && letter != '\n') || (letter >= 0x7F && letter < 0xA0) ||
-                          letter == 0x2028 || letter == 0x2029;
-        if (is_control || letter == PFAFF__NO_LETTER || pfaff__plain(letter) == PFAFF__UNSEEN)
-            *to++ = letter == '\t' ? ' ' : '?';
-        else
+        if (letter == '\n' || can_be_shown(letter))
             to = (char *)memmove(to, c, step) + step;
+        else
+            *to++ = letter == '\t' ? ' ' : '?';
     }
     *to = 0;
+    return text;
 }
 
 void pfaff__append_list(pfaff__message *message, const char *format, va_list arguments)
@@ -38,7 +51,7 @@ void pfaff__append_list(pfaff__message *message, const char *format, va_list arg
         memcpy(message->text + end, "...", sizeof "...");
         used = end < used ? end : used;
     }
-    make_printable(message->text + used);
+    pfaff__make_printable(message->text + used);
 }
 
 void pfaff__append(pfaff__message *message, const char *format, ...)

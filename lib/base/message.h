@@ -4,6 +4,7 @@
 
 #include "pfaff.h"
 #include <stdarg.h>
+#include <stdbool.h>
 
 #define PFAFF__PRINTF(string, first) __attribute__((format(printf, string, first)))
 
@@ -28,6 +29,11 @@ pfaff_status pfaff__fail(pfaff__message *message, pfaff_status status, const cha
     PFAFF__PRINTF(3, 4);
 void pfaff__append(pfaff__message *message, const char *format, ...) PFAFF__PRINTF(2, 3);
 void pfaff__append_list(pfaff__message *message, const char *format, va_list arguments) PFAFF__PRINTF(2, 0);
+
+/* What came from a file or a caller must not steer a terminal, nor fail a host's decoder. Line ends stay. */
+char *pfaff__make_printable(char *text);
+/* A name may have no line end either. */
+bool pfaff__is_printable(const char *name);
 
 size_t pfaff__line_of(pfaff__place place);
 /* "file:line:column" */

@@ -104,8 +104,13 @@ static pfaff_status review_progress(pfaff_integrator *run, double limit)
     control->checkpoint_rejected = run->rejected;
     if (to_go < (ragged ? 1e7 : 1e10))
         return PFAFF_OK;
-    return give_up(run, "the run has all but stalled",
-                   "a force may be switching back and forth, or the model is very stiff or blows up");
+    pfaff_status status = give_up(run, "the run has all but stalled", "");
+    pfaff__append(&run->trouble,
+                  "at this pace it would take %s more steps. Either the end is that far off, or a force is "
+                  "switching back and "
+                  "forth, or the model is very stiff or blows up",
+                  pfaff__show_digits(to_go, 2).text);
+    return status;
 }
 
 static double growth(const pfaff_integrator *run, double error)

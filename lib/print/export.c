@@ -152,11 +152,7 @@ static void compose(void *argument)
 /* C leaves open what quotes, backslashes and the openings of comments mean in an #include. */
 static bool can_be_included(const char *name)
 {
-    for (const char *c = name; *c; c++) {
-        if ((unsigned char)*c < ' ' || strchr("\"'\\?*\x7F", *c))
-            return false;
-    }
-    return name[0] && !strstr(name, "//");
+    return name[0] && pfaff__is_printable(name) && !strpbrk(name, "\"'\\?*") && !strstr(name, "//");
 }
 
 static pfaff_status check_names(pfaff_integrator *run, const char *prefix, const char *header_name)

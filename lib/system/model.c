@@ -122,6 +122,8 @@ static void add_callback_constraint(void *argument)
         pfaff__throw(&s->job, PFAFF_E_LIMIT, "constraint '%s' is past the 'range' limit of %zu rows",
                      given->name, s->host.limit[PFAFF_LIMIT_RANGE]);
     const char *name = pfaff__respell_kept(&s->heap, given->name, strlen(given->name));
+    if (!pfaff__is_printable(name))
+        pfaff__throw(&s->job, PFAFF_E_ARGUMENT, "the name '%s' must be UTF-8 with no control characters", name);
     pfaff_constraint *c = pfaff__add_constraint(s, name, (pfaff__place){0}, given->rows);
     c->kind = given->kind;
     c->residual = given->residual;

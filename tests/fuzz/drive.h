@@ -18,6 +18,16 @@ enum { FUZZED_EXAMPLES = 14 };
 /* Loaded once, and kept. */
 const pfaff_system *fuzzed_example(size_t index);
 
+static inline size_t choose(uint64_t *seed, size_t count)
+{
+    *seed = *seed * 6364136223846793005U + 1442695040888963407U;
+    return (size_t)(*seed >> 33) % count;
+}
+
+/* libFuzzer has the first, and calls the others. */
+size_t LLVMFuzzerMutate(uint8_t *bytes, size_t length, size_t room);
+int LLVMFuzzerInitialize(int *count, char ***words);
+size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t length, size_t room, unsigned seed);
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length);
 
 #endif

@@ -181,7 +181,7 @@ static void short_arrays_are_not_overrun(void **state)
 static bool has_array(const function *f)
 {
     for (size_t k = 0; k < f->count; k++) {
-        if (is_among(f->parameters[k].name, "values names connection text"))
+        if (is_among(f->parameters[k].name, "values names connection text bytes"))
             return true;
     }
     return false;

@@ -97,11 +97,13 @@ static void stored_files(void)
     pfaff_integrator_free(run);
 }
 
+/* It takes back a force of the formulas that has each member of the point in it. */
 static pfaff_status spring(void *user, const pfaff_point *point, double *force)
 {
+    (void)user;
     EXPECT(point->size >= sizeof *point && point->coordinates == 2);
-    force[0] =
-        -point->parameters[0] * point->q[0] + point->inputs[0] + *(double *)user * point->v[0] * point->t;
+    force[0] = -point->parameters[0] * point->q[0] - point->v[1] - 2 * point->t - 3 * point->states[0] -
+               point->inputs[0];
     return PFAFF_OK;
 }
 
@@ -115,16 +117,18 @@ static pfaff_status rod(void *user, const pfaff_point *point, double *residual)
 /* Two unit masses as one, on a spring: x = cos 2t, and the rod carries half of the force. */
 static pfaff_integrator *built_by_calls(void)
 {
-    static double none = 0;
+
     pfaff_system *system = NULL;
     subject = "calls";
     OK(pfaff_system_create(&system, NULL));
     pfaff_system_add_coordinate(system, "x[1..2]");
     pfaff_system_add_parameter(system, "k", 8);
-    pfaff_system_add_input(system, "u", 0);
+    pfaff_system_add_input(system, "u", 5);
+    pfaff_system_add_text(system, "state z = 7");
+    pfaff_system_add_force(system, "x[2]' + 2*t + 3*z + u", "x[1]");
     pfaff_system_add_start(system, "x[1]", 1);
     pfaff_system_add_kinetic(system, "(x[1]'^2 + x[2]'^2)/2");
-    pfaff_system_add_dynamics(system, NULL, spring, NULL, &none);
+    pfaff_system_add_dynamics(system, NULL, spring, NULL, NULL);
     pfaff_system_add_holonomic(system, "rod", 1, rod, NULL, NULL, NULL);
     pfaff_system_add_event(system, "middle", "x[1] = 0");
     OK(pfaff_system_compile(system));

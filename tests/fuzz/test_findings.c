@@ -1,0 +1,59 @@
+/* What the fuzzers have found, each with its right answer; and that their drivers get as far as a step. */
+#include "fuzz/drive.h"
+#include "saved.h"
+#include "sheet.h"
+
+#define DRIVE(driver, text) driver((const uint8_t *)(text), sizeof(text) - 1)
+
+static void the_drivers_reach_a_step(void **state)
+{
+    assert_int_equal(DRIVE(drive_model, "table f = \"f\"\ncoord x\nlagrangian x'^2 - f(x)\n%%\n-1,1\n0,0\n1,1"),
+                     2);
+    assert_int_equal(DRIVE(drive_model, "coord x\nkinetic 2x"), 0);
+    assert_int_equal(DRIVE(drive_csv, "t,x\n-1,1\n0,0\n2,1\n"), 2);
+    for (size_t i = 0; i < FUZZED_EXAMPLES; i++) {
+        pfaff_integrator *run = NULL;
+        saved s = {0};
+        assert_ok(pfaff_integrator_create(&run, fuzzed_example(i), NULL));
+        assert_ok(pfaff_integrator_save(run, gather, &s));
+        assert_int_equal(drive_state(s.bytes, s.length), 2);
+        assert_int_equal(drive_state(s.bytes, s.length / 2), 0);
+        free(s.bytes);
+        pfaff_integrator_free(run);
+    }
+}
+
+static pfaff_status nothing(void *user, const pfaff_point *point, double *values)
+{
+    return PFAFF_OK;
+}
+
+static void no_name_carries_a_control_character_to_the_host(void **state)
+{
+    sheet file = write_sheet("t,he\x17ght\x0E\n0,1\n");
+    pfaff_data *data = NULL;
+    assert_ok(pfaff_data_load(&data, file.path, NULL));
+    assert_int_equal(remove(file.path), 0);
+    assert_string_equal(pfaff_data_name(data, 1), "he?ght?");
+    pfaff_data_free(data);
+    pfaff_integrator *run = run_of_example("pendulum");
+    for (size_t i = 0; i < 3; i++) {
+        const char *name = (const char *[]){"a\x1B[2J", "a\nb", "a\xFF"}[i];
+        pfaff_system *system = NULL;
+        assert_ok(pfaff_system_create(&system, NULL));
+        assert_int_equal(pfaff_system_add_holonomic(system, name, 1, nothing, NULL, NULL, NULL),
+                         PFAFF_E_ARGUMENT);
+        assert_int_equal(pfaff_integrator_export(run, "a", name, gather, NULL, NULL), PFAFF_E_ARGUMENT);
+        pfaff_system_free(system);
+    }
+    pfaff_integrator_free(run);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_drivers_reach_a_step),
+        cmocka_unit_test(no_name_carries_a_control_character_to_the_host),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
