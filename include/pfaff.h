@@ -141,7 +141,7 @@ typedef enum pfaff_limit {
     PFAFF_LIMIT_RANGE = 2,   /**< Members of a range; 10 million. */
     PFAFF_LIMIT_GRAPH = 3,   /**< Operations in the derived equations; 50 million. */
     PFAFF_LIMIT_WORK =
-        4, /**< Terms read and derived, counting each pass of a loop or a function; 200 million. */
+        4, /**< Terms read and derived, counting each pass of a loop or a function; 50 million. */
     PFAFF_LIMIT_MEMORY = 5, /**< Bytes that one handle or one call may hold; 4 GiB. */
     PFAFF_LIMIT_EVENTS = 6, /**< Events in one call that moves a run; 100 million. */
     PFAFF_LIMIT_ROWS = 7,   /**< Rows, or members of an ensemble, from one call; 100 million. */

@@ -41,7 +41,7 @@ pfaff__host pfaff__host_of(const pfaff_context *context)
                                    [PFAFF_LIMIT_NESTING] = 200,
                                    [PFAFF_LIMIT_RANGE] = 10000000,
                                    [PFAFF_LIMIT_GRAPH] = 50000000,
-                                   [PFAFF_LIMIT_WORK] = 200000000,
+                                   [PFAFF_LIMIT_WORK] = 50000000,
                                    [PFAFF_LIMIT_MEMORY] = UINT32_MAX,
                                    [PFAFF_LIMIT_EVENTS] = 100000000,
                                    [PFAFF_LIMIT_ROWS] = 100000000}};

@@ -170,8 +170,7 @@ void pfaff__parse_clauses(pfaff__parser *p, pfaff_constraint *c)
 pfaff__value pfaff__parse_right_side(pfaff__parser *p, const pfaff__token *sign, pfaff__value left)
 {
     pfaff__value right = pfaff__parse_limited(p, USES_STATE, "a constraint");
-    if (right.cells || right.node != PFAFF__ZERO) /* a vector may be set to a plain 0 */
-        pfaff__same_shape(p, sign, left, right);
+    pfaff__check_sides(p, sign, left, right);
     return pfaff__cellwise(p, OP_SUB, left, right, pfaff__scalar(PFAFF__ZERO));
 }
 

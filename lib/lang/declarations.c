@@ -83,7 +83,7 @@ pfaff__value pfaff__parse_assigned(pfaff__parser *p, pfaff__value left, const ch
 {
     const pfaff__token *sign = pfaff__expect(p, '=', "'='");
     pfaff__value right = pfaff__parse_limited(p, USES_ANY, role);
-    pfaff__same_shape(p, sign, left, right);
+    pfaff__check_sides(p, sign, left, right);
     return right;
 }
 

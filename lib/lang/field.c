@@ -12,7 +12,7 @@ static void parse_components(pfaff__parser *p, pfaff__field *field)
         pfaff__value left = pfaff__parse_limited(p, USES_STATE, "a field");
         const pfaff__token *sign = pfaff__expect(p, '=', "'='");
         pfaff__value right = pfaff__parse_limited(p, USES_FIELD, "a field");
-        pfaff__same_shape(p, sign, left, right);
+        pfaff__check_sides(p, sign, left, right);
         for (size_t i = 0; i < pfaff__size(left); i++) {
             pfaff__cell cell = pfaff__cell_of(p->graph, pfaff__cell_at(left, i));
             if (cell.op != OP_VARIABLE || cell.a != VAR_VELOCITY)

@@ -8,7 +8,7 @@ static void parse_initial(pfaff__parser *p, bool held)
     pfaff__value left = pfaff__parse_limited(p, USES_STATE, what);
     const pfaff__token *sign = pfaff__expect(p, '=', "'='");
     pfaff__value right = pfaff__parse_limited(p, USES_STATE, what);
-    pfaff__same_shape(p, sign, left, right);
+    pfaff__check_sides(p, sign, left, right);
     if (!(pfaff__value_uses(p, left) & USES_COORDINATES))
         PFAFF__ERROR(p, at,
                      "%s is for coordinates and velocities; a state begins at the value in its own statement",

@@ -213,6 +213,8 @@ unsigned pfaff__value_uses(const pfaff__parser *p, pfaff__value v);
 pfaff__node pfaff__as_number(pfaff__parser *p, const pfaff__token *at, pfaff__value v);
 pfaff__node pfaff__as_condition(pfaff__parser *p, const pfaff__token *at, pfaff__value v);
 void pfaff__same_shape(pfaff__parser *p, const pfaff__token *at, pfaff__value a, pfaff__value b);
+/* The same for an equation, in which a vector may be set to a plain 0. */
+void pfaff__check_sides(pfaff__parser *p, const pfaff__token *sign, pfaff__value left, pfaff__value right);
 /* Applies an operation cell by cell; a number is taken for every cell. For OP_SELECT, `a` is the condition. */
 pfaff__value pfaff__cellwise(pfaff__parser *p, pfaff__op op, pfaff__value a, pfaff__value b, pfaff__value c);
 pfaff__value pfaff__combine(pfaff__parser *p, const pfaff__token *sign, pfaff__value a, pfaff__value b);

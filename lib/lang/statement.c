@@ -1,5 +1,6 @@
 /* Statements and loops. */
 #include "lang/parser.h"
+#include <string.h>
 
 static void parse_for(pfaff__parser *p);
 
@@ -133,8 +134,11 @@ static noreturn void unknown_statement(pfaff__parser *p)
         pfaff__unexpected(p, "a statement");
     pfaff__suggestion suggestion = {.wrong = pfaff__word(p, word)};
     if (word[1].kind == '=')
-        PFAFF__ERROR(p, word, "a definition begins with a word, as in 'param %s = ...' or 'let %s = ...'",
-                     suggestion.wrong, suggestion.wrong);
+        PFAFF__ERROR(p, word, "a definition begins with a word, as in 'param %s = ...' or 'let %s = ...'%s",
+                     suggestion.wrong, suggestion.wrong,
+                     word->length == 1 && strchr("TKVUL", word->name[0])
+                         ? "; an energy follows 'kinetic', 'potential' or 'lagrangian'"
+                         : "");
     for (size_t i = 0; i < STATEMENTS; i++)
         pfaff__suggest(&suggestion, statements[i].word);
     PFAFF__ERROR(p, word, "unknown statement '%s'%s", suggestion.wrong, pfaff__hint_of(&suggestion).text);

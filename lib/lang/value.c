@@ -68,6 +68,12 @@ void pfaff__same_shape(pfaff__parser *p, const pfaff__token *at, pfaff__value a,
                      pfaff__describe(p, b));
 }
 
+void pfaff__check_sides(pfaff__parser *p, const pfaff__token *sign, pfaff__value left, pfaff__value right)
+{
+    if (right.cells || right.node != PFAFF__ZERO)
+        pfaff__same_shape(p, sign, left, right);
+}
+
 pfaff__value pfaff__cellwise(pfaff__parser *p, pfaff__op op, pfaff__value a, pfaff__value b, pfaff__value c)
 {
     pfaff__value model = a.cells ? a : b;

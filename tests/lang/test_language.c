@@ -5,6 +5,8 @@
 static void expressions_mean_what_a_book_means(void **state)
 {
     const reading cases[] = {
+        {"coord u, w\nkinetic u'^2 + w'^2\nstate z = [1, 2]\nrate z = 0\nstart [u - x, w - y] = 0",
+         "u + 10*w + z.y'", -9.5},
         {"", "-a^2", -9},
         {"", "2^3^2", 512},
         {"", "2**-1 + a/b*4", 2.5},
@@ -54,6 +56,7 @@ static void mistakes_are_placed_and_explained(void **state)
         {"param mass = 1\npotential mas*x", ":6:11:", "unknown name 'mas'; did you mean 'mass'?"},
         {"let θ = 1, φ = θ + ψψψ", ":5:20:", "unknown name 'ψψψ'"},
         {"potential sqr(x)", ":5:11:", "did you mean 'sqrt'?"},
+        {"T = x'^2", ":5:1:", "an energy follows 'kinetic'"},
         {"potental x", ":5:1:", "did you mean 'potential'?"},
         {"let f(u) = u*bb", ":5:14:", "did you mean 'b'?"},
         {"let f(u) = f(u)", ":5:12:", "unknown name 'f'"},

@@ -175,11 +175,11 @@ static void questions(void)
     pfaff_record_free(record);
 
     pfaff_modes *modes = NULL;
-    double frequencies[2] = {NAN, NAN};
+    double frequencies[3] = {NAN, NAN, NAN}; /* the first is that of the state */
     OK(pfaff_integrator_find_equilibrium(&modes, run, PFAFF_MOTION_AT_REST));
-    OK(pfaff_modes_get(modes, PFAFF_MODAL_FREQUENCIES, frequencies, 2));
-    NEAR(frequencies[0], 2);
-    EXPECT(pfaff_modes_stability(modes) == PFAFF_STABILITY_UNDAMPED);
+    OK(pfaff_modes_get(modes, PFAFF_MODAL_FREQUENCIES, frequencies, 3));
+    NEAR(frequencies[2], 2);
+    EXPECT(pfaff_modes_stability(modes) == PFAFF_STABILITY_NEUTRAL);
     pfaff_modes_free(modes);
     pfaff_integrator_free(run);
 }
