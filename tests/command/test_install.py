@@ -28,6 +28,7 @@ class Installation(Case):
             ("cc -std=c99", "smallest.c", "success: 7.11426 N"),
             ("cc -std=c99", "control_loop.c", "0.80 m/s"),
             ("cc -std=c99", "bounces.c", "floor: -4.429 to 3.544 m/s by 7.973 N s"),
+            ("cc -std=c99", "checkpoint.c", "y = 0.07049, and from the file the same"),
             ("cc -std=c99", "ensemble.c", "released at 1.0"),
             ("cc -std=c99", "parking.c", "8.4823 m"),
             ("cc -std=c99", "steering.c", "is controllable.\nlength"),

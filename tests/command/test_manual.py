@@ -11,7 +11,7 @@ import subprocess
 
 from harness import BUILD, EXAMPLES, TOP, Case, execute
 
-PAGES = [TOP / "README.md", *sorted((TOP / "doc").glob("*.md"))]
+PAGES = [TOP / "README.md", *sorted((TOP / "doc").rglob("*.md"))]
 NUMBER = re.compile(r"-?\d+\.?\d*(?:e[-+]?\d+)?")
 
 
@@ -23,6 +23,11 @@ def blocks(language):
     ]
     assert found, f"no {language} block"
     return found
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
 class Manual(Case):
@@ -55,5 +60,8 @@ class Manual(Case):
 
     def test_links_lead_somewhere(self):
         for page in PAGES:
-            for target in re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", re.sub(r"`[^`]*`", "", page.read_text())):
-                self.assertTrue((page.parent / target).exists(), f"{page}: {target}")
+            text = re.sub(r"`[^`]*`", "", page.read_text())
+            for target, anchor in re.findall(r"\]\(([^)#:]*)#?([^):]*)\)", text):
+                file = page.parent / target if target else page
+                self.assertTrue(file.exists(), f"{page}: {target}")
+                self.assertTrue(not anchor or anchor in anchors(file), f"{page}: {target}#{anchor}")

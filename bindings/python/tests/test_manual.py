@@ -16,7 +16,7 @@ from support import EXAMPLES, ROOT
 BLOCK = re.compile(r"^```(python|pycon)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 NUMBER = r"[-+]?(?:\d+\.\d*(?:e[-+]?\d+)?|\d+e[-+]?\d+)"
 TOKEN = re.compile(rf"\.\.\.|{NUMBER}|[-+]?\w+|\S")
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("doc/*.md")), *sorted(ROOT.glob("bindings/**/README.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("doc/**/*.md")), *sorted(ROOT.glob("bindings/**/README.md"))]
 
 
 def is_close(shown, given):
