@@ -244,9 +244,37 @@ static bool is_bounded(pfaff__point *p)
            turning_rate(p) * speed > 1e-3 * acceleration;
 }
 
+/* A short piece of any fast flight is an arc of a circle. A true turn still has the system's accelerations
+ * about a radian further on, as nearly as the frame's rounding allows. */
+static bool keeps_turning(pfaff__point *p)
+{
+    size_t n = p->s->n, ny = p->s->ny;
+    double turning = turning_rate(p), t = p->t;
+    if (turning == 0 || pfaff__largest(p->frame.shift, n) <= 10 * turning)
+        return true;
+    double *start = pfaff__clone(p->heap, p->y, ny), *pace = pfaff__zeros(p->heap, 2 * ny), *travel = pace + ny;
+    pfaff__frame_rate(p, &p->frame, pace);
+    carry(p, pace, 0.9 / turning, travel);
+    for (size_t i = 0; i < ny; i++)
+        p->y[i] += travel[i];
+    p->t += 0.9 / turning;
+    bool agrees = pfaff__point_evaluate(p);
+    pfaff__frame_rate(p, &p->frame, pace);
+    for (size_t i = n; i < 2 * n; i++)
+        pace[i] -= p->rate[i];
+    agrees = agrees && pfaff__point_norm(p, pace + n, n, n) <= 0.05 * pfaff__point_norm(p, p->rate + n, n, n);
+    p->t = t;
+    memcpy(p->y, start, ny * sizeof *start);
+    pfaff__give_back(p->heap, pace);
+    pfaff__give_back(p->heap, start);
+    if (!pfaff__point_linearize(p))
+        pfaff__point_fail(p);
+    return agrees;
+}
+
 /* Of several frames, the one that is nearest to standing still is taken. A top that sleeps is seen from the
  * ground. */
-static bool find_turning_frame(pfaff__point *p, bool *is_tried)
+static bool find_turning_frame(pfaff__point *p, bool accelerates, bool *is_tried)
 {
     static const unsigned choices[] = {PFAFF__NO_DRIFT | PFAFF__NO_TUMBLING, PFAFF__NO_DRIFT,
                                        PFAFF__NO_TUMBLING, 0};
@@ -259,7 +287,7 @@ static bool find_turning_frame(pfaff__point *p, bool *is_tried)
             continue;
         pfaff__fit_frame(&all, &frames, p->rate, true);
         if (pfaff__point_misfit(p) <= tolerance_of(p) && (choices[i] & PFAFF__NO_DRIFT || is_bounded(p)) &&
-            look_along(p) == SAME)
+            look_along(p) == SAME && (!accelerates || keeps_turning(p)))
             return true;
     }
     return false;
@@ -303,7 +331,8 @@ pfaff_steadiness pfaff__find_frame(pfaff__point *p, pfaff__message *reason)
                     "the state at t = %s is neither at rest nor a steady motion: ", pfaff__show(p->t).text);
         pfaff__append_culprit(p, reason);
     }
-    if ((pfaff__largest(p->y + n, n) > 0 || p->s->follows_time) && find_turning_frame(p, &is_tried))
+    if ((pfaff__largest(p->y + n, n) > 0 || p->s->follows_time) &&
+        find_turning_frame(p, !is_balanced, &is_tried))
         return PFAFF_MOTION_TURNING;
     if (!is_tried)
         pfaff__append(reason, " (there are too many coordinates to look for a frame that turns)");

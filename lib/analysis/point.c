@@ -258,15 +258,20 @@ void pfaff__point_sizes(const pfaff__point *p, double *sizes)
 
 double pfaff__point_misfit(pfaff__point *p)
 {
-    size_t ny = p->s->ny;
+    size_t n = p->s->n, ny = p->s->ny;
     double *sizes = p->direction, *steady = p->spare, loudest = 0;
     pfaff__point_sizes(p, sizes);
     pfaff__frame_rate(p, &p->frame, steady);
-    /* A frame comes from solving too. */
-    double blur = 100 * p->precision * pfaff__point_norm(p, steady, 0, ny);
+    /* A frame comes from solving too. But however fast it is, that cannot hide an acceleration that it lacks.
+     */
+    double blur = 100 * p->precision * pfaff__point_norm(p, steady, 0, ny),
+           slight = 1e-3 * pfaff__point_norm(p, steady + n, n, n);
     p->misfit = 0;
     for (size_t i = 0; i < ny; i++) {
-        double excess = fabs(p->rate[i] - steady[i]) - p->noise[i] - blur * p->unit[i], bound = fabs(steady[i]);
+        double excess = fabs(p->rate[i] - steady[i]) - blur * p->unit[i], bound = fabs(steady[i]);
+        if (i >= n && i < 2 * n)
+            excess = pfaff__larger(fabs(p->rate[i]) - bound - slight * p->unit[i], excess);
+        excess -= p->noise[i];
         if (!(excess > 0))
             continue;
         for (size_t j = 0; j < ny; j++)

@@ -195,6 +195,31 @@ static void a_search_that_fails_says_why_and_leaves_the_run(void **state)
                 "nothing stops 'z'");
 }
 
+static void no_speed_makes_a_fall_steady(void **state)
+{
+    static const char *const models[] = {
+        "coord y\nstart y' = v\nlagrangian y'^2/2 - g*y",
+        "coord x, y\nstart x' = v\nlagrangian x'^2 + y'^2 - 2*g*y",
+        "coord x, y, z\nstart z' = v\nlagrangian 3*(x'^2 + y'^2 + z'^2) - 6*g*y"};
+    static const double speeds[] = {0, 1, 3e5, 7e7, 2e8, 1e10, 1e13, 1e15}, gravities[] = {0.004, 0.3, G, 270};
+    for (size_t i = 0; i < COUNT(models) * COUNT(speeds) * COUNT(gravities); i++) {
+        char text[200];
+        snprintf(text, sizeof text, "param v = %g\nparam g = %g\n%s", speeds[i / COUNT(models) % COUNT(speeds)],
+                 gravities[i / COUNT(models) / COUNT(speeds)], models[i % COUNT(models)]);
+        expect_none(run_of(text), PFAFF_MOTION_STEADY, "no rest or steady motion");
+    }
+}
+
+static void a_wide_turn_is_steady(void **state)
+{
+    study s = seek(run_of("coord x, y, h\nstart x' = 30, h' = 1e-4\nlagrangian x'^2 + y'^2 + h'^2\n"
+                          "constraint blade: sin(h)*x' - cos(h)*y' = 0"),
+                   PFAFF_MOTION_STEADY);
+    assert_int_equal(pfaff_modes_steadiness(s.modes), PFAFF_MOTION_TURNING);
+    assert_near(get(s.run, "h'"), 1e-4, 1e-15);
+    finish(s);
+}
+
 static void each_allocation_may_fail(void **state)
 {
     ration r = {.left = -1};
@@ -236,6 +261,8 @@ int main(void)
         cmocka_unit_test(an_integral_takes_over_the_load),
         cmocka_unit_test(a_steady_speed_is_found_from_rest),
         cmocka_unit_test(a_search_that_fails_says_why_and_leaves_the_run),
+        cmocka_unit_test(no_speed_makes_a_fall_steady),
+        cmocka_unit_test(a_wide_turn_is_steady),
         cmocka_unit_test(each_allocation_may_fail),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
