@@ -262,8 +262,7 @@ double pfaff__point_misfit(pfaff__point *p)
     double *sizes = p->direction, *steady = p->spare, loudest = 0;
     pfaff__point_sizes(p, sizes);
     pfaff__frame_rate(p, &p->frame, steady);
-    /* A frame comes from solving too. But however fast it is, that cannot hide an acceleration that it lacks.
-     */
+    /* A frame comes from solving too. But no speed of its own can hide an acceleration that it lacks. */
     double blur = 100 * p->precision * pfaff__point_norm(p, steady, 0, ny),
            slight = 1e-3 * pfaff__point_norm(p, steady + n, n, n);
     p->misfit = 0;

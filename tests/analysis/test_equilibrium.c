@@ -197,10 +197,9 @@ static void a_search_that_fails_says_why_and_leaves_the_run(void **state)
 
 static void no_speed_makes_a_fall_steady(void **state)
 {
-    static const char *const models[] = {
-        "coord y\nstart y' = v\nlagrangian y'^2/2 - g*y",
-        "coord x, y\nstart x' = v\nlagrangian x'^2 + y'^2 - 2*g*y",
-        "coord x, y, z\nstart z' = v\nlagrangian 3*(x'^2 + y'^2 + z'^2) - 6*g*y"};
+    static const char models[][90] = {"coord y\nstart y' = v\nlagrangian y'^2/2 - g*y",
+                                      "coord x, y\nstart x' = v\nlagrangian x'^2 + y'^2 - 2*g*y",
+                                      "coord x, y, z\nstart z' = v\nlagrangian 3*(x'^2 + y'^2 + z'^2) - 6*g*y"};
     static const double speeds[] = {0, 1, 3e5, 7e7, 2e8, 1e10, 1e13, 1e15}, gravities[] = {0.004, 0.3, G, 270};
     for (size_t i = 0; i < COUNT(models) * COUNT(speeds) * COUNT(gravities); i++) {
         char text[200];
