@@ -49,7 +49,7 @@ enum { FIRST_FIELD = 12 };
 static inline saved_field field_in(saved s, size_t at)
 {
     saved_field f = {0};
-    if (at >= s.length || s.bytes[at] == 0 || s.bytes[at] + 10U > s.length - at)
+    if (!s.bytes || at >= s.length || s.bytes[at] == 0 || s.bytes[at] + 10U > s.length - at)
         return f;
     f = (saved_field){(const char *)s.bytes + at + 1, s.bytes[at], .type = (char)s.bytes[at + 1 + s.bytes[at]]};
     size_t first = at + f.name_length + 10, width = f.type == 'n' ? 8 : 1;

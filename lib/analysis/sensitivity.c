@@ -198,7 +198,7 @@ static void keep_causes(pfaff__archive *a, pfaff__sensitivity *p, size_t count)
 
 void pfaff__keep_sensitivities(pfaff__archive *a, pfaff_integrator *run)
 {
-    pfaff__sensitivity p;
+    pfaff__sensitivity p = {0};
     char *block = run->followers[FOLLOWER_SENSITIVITY].block;
     size_t count = block ? count_in(block) : pfaff__kept_count(a, "index"), length = count * run->system->ny;
     if (block)
@@ -207,9 +207,9 @@ void pfaff__keep_sensitivities(pfaff__archive *a, pfaff_integrator *run)
         pfaff__refuse_field(a, "values");
     else
         a->status = attach(&p, run, count);
-    if (a->status != PFAFF_OK)
-        return;
     pfaff__sensitivity_state *state = p.state;
+    if (!state || a->status != PFAFF_OK)
+        return;
     bool has_doubt = state->doubt != NULL;
     keep_causes(a, &p, count);
     pfaff__keep_failure(a, &state->status, &state->trouble);

@@ -37,9 +37,10 @@ static void mark_token(pfaff_system *s, const pfaff__token *token)
         [TOKEN_EQUAL - TOKEN_NAME] = "==",   [TOKEN_UNEQUAL - TOKEN_NAME] = "!="};
     if (token->kind == TOKEN_NAME)
         s->fingerprint = pfaff__mix_text(s->fingerprint, token->name, token->length);
+    else if (token->kind < TOKEN_NAME)
+        s->fingerprint = pfaff__mix_text(s->fingerprint, &(char){(char)token->kind}, 1);
     else if (token->kind != TOKEN_NUMBER)
-        mix_kind(s,
-                 token->kind < TOKEN_NAME ? (char[]){(char)token->kind, 0} : signs[token->kind - TOKEN_NAME]);
+        mix_kind(s, signs[token->kind - TOKEN_NAME]);
     if (token->kind == TOKEN_POWER && token->value < 0)
         mix_kind(s, "-");
     if (token->kind == TOKEN_NUMBER || token->kind == TOKEN_POWER)

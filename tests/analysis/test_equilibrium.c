@@ -203,8 +203,9 @@ static void no_speed_makes_a_fall_steady(void **state)
     static const double speeds[] = {0, 1, 3e5, 7e7, 2e8, 1e10, 1e13, 1e15}, gravities[] = {0.004, 0.3, G, 270};
     for (size_t i = 0; i < COUNT(models) * COUNT(speeds) * COUNT(gravities); i++) {
         char text[200];
-        snprintf(text, sizeof text, "param v = %g\nparam g = %g\n%s", speeds[i / COUNT(models) % COUNT(speeds)],
-                 gravities[i / COUNT(models) / COUNT(speeds)], models[i % COUNT(models)]);
+        (void)snprintf(text, sizeof text, "param v = %g\nparam g = %g\n%s",
+                       speeds[i / COUNT(models) % COUNT(speeds)], gravities[i / COUNT(models) / COUNT(speeds)],
+                       models[i % COUNT(models)]);
         expect_none(run_of(text), PFAFF_MOTION_STEADY, "no rest or steady motion");
     }
 }

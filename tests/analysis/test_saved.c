@@ -354,7 +354,9 @@ static void damage_is_named(void **state)
                 {"contacts.near", 1}, {"settings.tolerance", 0}, {"control.method", 5}, {"pace.culprit", 1}};
     for (size_t i = 0; i < COUNT(lies); i++) {
         s = save(run);
-        memcpy(field_named(s, lies[i].name).values, &lies[i].value, sizeof(double));
+        unsigned char *values = field_named(s, lies[i].name).values;
+        if (values)
+            memcpy(values, &lies[i].value, sizeof(double));
         seal(s);
         assert_refused(system, s, PFAFF_E_FILE, lies[i].name);
         free(s.bytes);

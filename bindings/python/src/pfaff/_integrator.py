@@ -314,7 +314,7 @@ class Integrator(Answer, Stored):
             return Integrator(self.system, Run(run.model, run.handle), self._settings, self._opening)
 
     def save(self, path: str | os.PathLike[str] | None = None) -> bytes:
-        """Its whole state, for `System.restore` or `pfaff run --resume`. With a path, it is written there too."""
+        """Its whole state, for `System.restore` or `pfaff run --resume`. With a path, it goes there too."""
         with self._free_lock():
             return save(self._run, path)
 
