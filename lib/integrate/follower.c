@@ -44,7 +44,7 @@ pfaff_status pfaff__attach(pfaff_integrator *run, size_t slot,
 /* The run asks between steps, where nothing is lost by a yes. So only a follower that takes long asks too. */
 pfaff_status pfaff__heed_monitor(pfaff_integrator *run, size_t attempt, double t, const char *what)
 {
-    if (attempt % 256 != 255 || !run->host.monitor || run->host.monitor(run->host.monitor_user, t) == PFAFF_OK)
+    if (attempt < 255 || !run->host.monitor || run->host.monitor(run->host.monitor_user, t) == PFAFF_OK)
         return PFAFF_OK;
     run->was_cancelled = true;
     return pfaff__fail(&run->trouble, PFAFF_E_CANCELLED, "%s cancelled at t = %s", what, pfaff__show(t).text);

@@ -49,11 +49,36 @@ static void no_name_carries_a_control_character_to_the_host(void **state)
     pfaff_integrator_free(run);
 }
 
+static pfaff_status count_asking(void *count, double t)
+{
+    ++*(int *)count;
+    return PFAFF_OK;
+}
+
+/* The step has 3,183 periods, and no piece of a follower can hold two. */
+static void a_follower_that_takes_long_asks_the_monitor_at_each_piece(void **state)
+{
+    for (int is_summary = 0; is_summary < 2; is_summary++) {
+        int count = 0;
+        pfaff_integrator *run = run_of("param a = 0\ncoord x\nkinetic x'^2\nforce a*sin(20000*t) on x\n"
+                                       "output wave = sin(20000*t)");
+        assert_ok(pfaff_integrator_set_method(run, PFAFF_METHOD_RK4));
+        assert_ok(pfaff_integrator_set_step(run, 1));
+        assert_ok(pfaff_integrator_set_summary(run, is_summary));
+        assert_ok(pfaff_integrator_set_sensitivities(run, (const char *[]){"a"}, !is_summary));
+        assert_ok(pfaff_integrator_set_monitor(run, count_asking, &count));
+        assert_ok(pfaff_integrator_step(run, 1));
+        assert_true(count > 3183 / 2 - 256);
+        pfaff_integrator_free(run);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_drivers_reach_a_step),
         cmocka_unit_test(no_name_carries_a_control_character_to_the_host),
+        cmocka_unit_test(a_follower_that_takes_long_asks_the_monitor_at_each_piece),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
