@@ -54,7 +54,10 @@ static pfaff_status assemble(pfaff_integrator *run, pfaff__assembly *assembly, d
     const double *guess = memcpy(run->samples, y, s->ny * sizeof *y);
     pfaff_status status = pfaff__open_contacts(&run->solver, y);
     size_t rows = 0;
+    bool was_moving = run->is_moving;
+    run->is_moving = true;
     assembly->levels = run->levels;
+    assembly->host = &run->host;
     for (size_t k = 0; k < s->m; k++) {
         run->levels[k] =
             run->solver.regime.mode[k] == PFAFF_MODE_HOLDING ? PFAFF__POSITIONS | PFAFF__VELOCITIES : 0;
@@ -67,13 +70,16 @@ static pfaff_status assemble(pfaff_integrator *run, pfaff__assembly *assembly, d
         const pfaff__contact *broken = status == PFAFF_OK ? most_broken(run) : NULL;
         if (!broken)
             break;
-        if (++rows > s->room)
-            return pfaff__blame(&run->equations, PFAFF_E_ASSEMBLY, broken->constraint,
-                                "is one of too many that are broken at t = %s",
-                                pfaff__when(&run->equations).text);
+        if (++rows > s->room) {
+            status =
+                pfaff__blame(&run->equations, PFAFF_E_ASSEMBLY, broken->constraint,
+                             "is one of too many that are broken at t = %s", pfaff__when(&run->equations).text);
+            break;
+        }
         run->levels[broken->first] = broken->has_gap ? PFAFF__POSITIONS : PFAFF__VELOCITIES;
         memcpy(y, guess, s->ny * sizeof *y);
     }
+    run->is_moving = was_moving;
     if (status == PFAFF_OK)
         pfaff__tell(run,
                     (pfaff__moment){.kind = MOMENT_ASSEMBLED, .y = y, .guess = guess, .assembly = assembly});

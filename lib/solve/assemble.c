@@ -294,6 +294,8 @@ pfaff_status pfaff__assemble(pfaff__solver *solver, pfaff__assembly *assembly, d
         solve_levels(&p, POSITIONS);
         solve_levels(&p, VELOCITIES);
     }
+    if (p.trouble == PFAFF_E_CANCELLED)
+        return p.trouble;
     if (!placed || !moving)
         return report(&p, must_join && !joins);
     pfaff__add_times(p.guess, -1, y, 2 * s->n);

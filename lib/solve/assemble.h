@@ -16,6 +16,7 @@ typedef struct {
     size_t equations, unknowns;
     uint32_t *equation, *unknown, *column; /* `column` is the inverse of `unknown` */
     double *y, *guess, *base, *step, *weight, *excess, *anchor, *tangent, *spare;
+    size_t evaluations;
     pfaff_status trouble; /* from a callback */
 } problem;
 
@@ -38,6 +39,12 @@ static inline double residual_of(const problem *p, size_t i, double *rounding)
 
 static inline bool evaluate(problem *p)
 {
+    const pfaff__host *host = p->assembly->host;
+    pfaff__equations *e = p->solver->e;
+    if (++p->evaluations % 1024 == 0 && p->trouble != PFAFF_E_CANCELLED && host->monitor &&
+        host->monitor(host->monitor_user, e->setting[0]) != PFAFF_OK)
+        p->trouble = pfaff__fail(e->message, PFAFF_E_CANCELLED, "cancelled while assembling at t = %s",
+                                 pfaff__when(e).text);
     if (p->trouble != PFAFF_E_CANCELLED)
         p->trouble = pfaff__evaluate_with_rounding(p->solver, p->y, p->assembly->held);
     return p->trouble == PFAFF_OK;

@@ -206,10 +206,11 @@ void pfaff__keep_misfit(pfaff__solver *solver, double *values);
 enum { PFAFF__POSITIONS = 1, PFAFF__VELOCITIES = 2 };
 
 typedef struct {
-    const bool *held; /* by entry of y */
-    bool is_start;    /* the model's conditions apply, and velocities may move positions */
-    uint8_t *levels;  /* by row: whether its gap and its slip are to be zero */
-    double moved[2];  /* results: positions and velocities */
+    const bool *held;        /* by entry of y */
+    bool is_start;           /* the model's conditions apply, and velocities may move positions */
+    uint8_t *levels;         /* by row: whether its gap and its slip are to be zero */
+    const pfaff__host *host; /* whose monitor is asked if the search is long */
+    double moved[2];         /* results: positions and velocities */
 } pfaff__assembly;
 
 pfaff_status pfaff__assemble(pfaff__solver *solver, pfaff__assembly *assembly, double *y);

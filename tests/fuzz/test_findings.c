@@ -73,12 +73,37 @@ static void a_follower_that_takes_long_asks_the_monitor_at_each_piece(void **sta
     }
 }
 
+static pfaff_status refuse_once(void *count, double t)
+{
+    return ++*(int *)count == 1 ? PFAFF_E_CANCELLED : PFAFF_OK;
+}
+
+/* The first search finds nothing. The second reaches its curve at once, and slides far along it. */
+static void a_long_assembly_can_be_cancelled(void **state)
+{
+    for (int is_possible = 0; is_possible < 2; is_possible++) {
+        int count = 0;
+        double x;
+        pfaff_integrator *run =
+            run_of(is_possible ? "coord x, y\nguess x = 0.3, y = 40\nkinetic x'^2 + y'^2\n"
+                                 "constraint c: y = -abs(x)^0.5 + 0.1*sin(300*x)"
+                               : "coord x\nguess x = 1\nkinetic x'^2\nconstraint c: x^2 = -1");
+        assert_ok(pfaff_integrator_set_monitor(run, refuse_once, &count));
+        assert_int_equal(pfaff_integrator_get(run, "x", &x), PFAFF_E_CANCELLED);
+        assert_contains(pfaff_integrator_message(run), "cancelled while assembling");
+        assert_int_equal(count, 1);
+        assert_int_equal(pfaff_integrator_get(run, "x", &x), is_possible ? PFAFF_OK : PFAFF_E_ASSEMBLY);
+        pfaff_integrator_free(run);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_drivers_reach_a_step),
         cmocka_unit_test(no_name_carries_a_control_character_to_the_host),
         cmocka_unit_test(a_follower_that_takes_long_asks_the_monitor_at_each_piece),
+        cmocka_unit_test(a_long_assembly_can_be_cancelled),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
